@@ -1,0 +1,1 @@
+"""Temporal activities. Each opens a transaction and calls the domain."""

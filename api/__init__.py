@@ -1,0 +1,1 @@
+"""The HTTP processes: app routes and admin routes."""

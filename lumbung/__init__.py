@@ -1,0 +1,1 @@
+"""The domain: a package per feature, over a small shared core."""

@@ -1,0 +1,1 @@
+"""The import from the app's 1.0 database."""

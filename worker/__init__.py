@@ -1,0 +1,1 @@
+"""The worker process: task queues, schedules and the outbox relay."""
