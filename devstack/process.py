@@ -1,0 +1,116 @@
+"""A child process with a log file, which can be started, awaited, stopped and started again."""
+
+import os
+import signal
+import subprocess
+import time
+from abc import ABC, abstractmethod
+from collections.abc import Sequence
+from contextlib import suppress
+from pathlib import Path
+from typing import Any, Self
+
+from devstack.errors import StackError
+from devstack.ports import is_free
+
+START_TIMEOUT_SECONDS = 180
+STOP_TIMEOUT_SECONDS = 20
+POLL_SECONDS = 0.05
+_LOG_TAIL_BYTES = 2000
+
+
+class Process(ABC):
+    stop_signal = signal.SIGTERM
+
+    def __init__(self, name: str, log_file: Path, ports: Sequence[int] = ()) -> None:
+        self.name = name
+        self.log_file = log_file
+        self.ports = ports
+        self._child: subprocess.Popen[bytes] | None = None
+
+    @abstractmethod
+    def launch(self) -> None:
+        """Start the process without waiting for it."""
+
+    @abstractmethod
+    def is_ready(self) -> bool:
+        """Whether it answers requests."""
+
+    @property
+    def pid(self) -> int:
+        if self._child is None:
+            raise StackError(f"{self.name} has not been started.")
+        return self._child.pid
+
+    @property
+    def running(self) -> bool:
+        return self._child is not None and self._child.poll() is None
+
+    def start(self) -> None:
+        """Start the process, unless it runs already, and return when it is ready."""
+        try:
+            if not self.running:
+                self.launch()
+            self.wait_until_ready()
+        except BaseException:
+            self.kill()
+            raise
+
+    def wait_until_ready(self) -> None:
+        deadline = time.monotonic() + START_TIMEOUT_SECONDS
+        while self.running:
+            if self.is_ready():
+                return
+            if time.monotonic() > deadline:
+                raise self.failure(f"was not ready after {START_TIMEOUT_SECONDS} seconds")
+            time.sleep(POLL_SECONDS)
+        raise self.failure("stopped while starting")
+
+    def ask_to_stop(self) -> None:
+        if self._child is not None:
+            self._child.send_signal(self.stop_signal)
+
+    def wait_until_stopped(self) -> None:
+        """Wait for the process to end, and kill it if it takes too long."""
+        if self._child is not None:
+            with suppress(subprocess.TimeoutExpired):
+                self._child.wait(STOP_TIMEOUT_SECONDS)
+        self.kill()
+
+    def stop(self) -> None:
+        self.ask_to_stop()
+        self.wait_until_stopped()
+
+    def kill(self) -> None:
+        if self._child is not None and self.running:
+            with suppress(ProcessLookupError):
+                os.killpg(self._child.pid, signal.SIGKILL)
+            self._child.wait()
+
+    def failure(self, what_happened: str) -> StackError:
+        with self.log_file.open("rb") as log:
+            log.seek(max(0, self.log_file.stat().st_size - _LOG_TAIL_BYTES))
+            tail = log.read().decode(errors="replace").strip()
+        return StackError(f"{self.name} {what_happened}. The end of {self.log_file}:\n{tail}")
+
+    def _spawn(self, command: Sequence[str | Path], stdin: str = "", **options: Any) -> subprocess.Popen[bytes]:
+        for port in self.ports:
+            if not is_free(port):
+                raise StackError(f"{self.name} cannot start: another program is using port {port}.")
+        self.log_file.parent.mkdir(parents=True, exist_ok=True)
+        with self.log_file.open("ab") as log:
+            # In a session of its own, Ctrl-C reaches only the parent, which stops its children in order.
+            self._child = child = subprocess.Popen(
+                command, stdin=subprocess.PIPE, stdout=log, stderr=log, start_new_session=True, **options
+            )
+        if child.stdin is not None:
+            with suppress(BrokenPipeError), child.stdin:
+                child.stdin.write(stdin.encode())
+        return child
+
+    def __enter__(self) -> Self:
+        self.start()
+        return self
+
+    def __exit__(self, *exception: object) -> None:
+        self.stop()
