@@ -5,7 +5,7 @@ import signal
 import subprocess
 import time
 from abc import ABC, abstractmethod
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from contextlib import suppress
 from pathlib import Path
 from typing import Any, Self
@@ -17,6 +17,7 @@ START_TIMEOUT_SECONDS = 180
 STOP_TIMEOUT_SECONDS = 20
 POLL_SECONDS = 0.05
 _LOG_TAIL_BYTES = 2000
+_LOG_BYTES_MAX = 20_000_000
 
 
 class Process(ABC):
@@ -27,6 +28,7 @@ class Process(ABC):
         self.log_file = log_file
         self.ports = ports
         self._child: subprocess.Popen[bytes] | None = None
+        self._group_ended = False
 
     @abstractmethod
     def launch(self) -> None:
@@ -43,6 +45,11 @@ class Process(ABC):
         return self._child.pid
 
     @property
+    def exit_code(self) -> int | None:
+        """None until it has ended. A negative code is the signal that ended it."""
+        return None if self._child is None else self._child.poll()
+
+    @property
     def running(self) -> bool:
         return self._child is not None and self._child.poll() is None
 
@@ -56,19 +63,19 @@ class Process(ABC):
             self.kill()
             raise
 
-    def wait_until_ready(self) -> None:
+    def wait_until_ready(self, pause: Callable[[], None] = lambda: time.sleep(POLL_SECONDS)) -> None:
         deadline = time.monotonic() + START_TIMEOUT_SECONDS
         while self.running:
             if self.is_ready():
                 return
             if time.monotonic() > deadline:
                 raise self.failure(f"was not ready after {START_TIMEOUT_SECONDS} seconds")
-            time.sleep(POLL_SECONDS)
+            pause()
         raise self.failure("stopped while starting")
 
-    def ask_to_stop(self) -> None:
+    def send(self, number: signal.Signals) -> None:
         if self._child is not None:
-            self._child.send_signal(self.stop_signal)
+            self._child.send_signal(number)
 
     def wait_until_stopped(self) -> None:
         """Wait for the process to end, and kill it if it takes too long."""
@@ -78,14 +85,16 @@ class Process(ABC):
         self.kill()
 
     def stop(self) -> None:
-        self.ask_to_stop()
+        self.send(self.stop_signal)
         self.wait_until_stopped()
 
     def kill(self) -> None:
-        if self._child is not None and self.running:
-            with suppress(ProcessLookupError):
+        """Send SIGKILL to the process and to any children it has, also those it left behind when it died."""
+        if self._child is not None and not self._group_ended:
+            with suppress(ProcessLookupError, PermissionError):
                 os.killpg(self._child.pid, signal.SIGKILL)
             self._child.wait()
+            self._group_ended = True
 
     def failure(self, what_happened: str) -> StackError:
         with self.log_file.open("rb") as log:
@@ -98,11 +107,14 @@ class Process(ABC):
             if not is_free(port):
                 raise StackError(f"{self.name} cannot start: another program is using port {port}.")
         self.log_file.parent.mkdir(parents=True, exist_ok=True)
+        if self.log_file.exists() and self.log_file.stat().st_size > _LOG_BYTES_MAX:
+            self.log_file.replace(self.log_file.with_suffix(".log.1"))
         with self.log_file.open("ab") as log:
             # In a session of its own, Ctrl-C reaches only the parent, which stops its children in order.
             self._child = child = subprocess.Popen(
                 command, stdin=subprocess.PIPE, stdout=log, stderr=log, start_new_session=True, **options
             )
+        self._group_ended = False
         if child.stdin is not None:
             with suppress(BrokenPipeError), child.stdin:
                 child.stdin.write(stdin.encode())
