@@ -1,0 +1,87 @@
+from collections.abc import Sequence
+from enum import auto
+
+from sqlalchemy import Connection
+
+from lumbung import db
+from lumbung.accounts.restrictions import RestrictionKind, in_force_sql, require_unrestricted
+from lumbung.clock import Clock
+from lumbung.errors import Unauthenticated, UserNotFound
+from lumbung.records import Choice, Record, UnixTime
+
+
+class UserType(Choice):
+    NORMAL = auto()
+    PARTNER = auto()
+    SALESMAN = auto()
+    AGENT = auto()
+    FOAM = auto()
+
+
+class UserStatus(Choice):
+    """Being disabled is a restriction, since it has a reason and an end."""
+
+    ACTIVE = auto()
+    STAGED = auto()  # copied by an import that has not finished; cannot sign in yet
+    CLOSED = auto()
+
+
+class User(Record):
+    id: int
+    type: UserType
+    status: UserStatus
+    nickname: str
+    avatar: str | None
+    inviter_ids: list[int]
+    created_at: UnixTime
+
+
+def create_user(
+    conn: Connection,
+    clock: Clock,
+    *,
+    password_hash: str | None,
+    nickname: str = "",
+    user_type: UserType = UserType.NORMAL,
+    inviter_id: int | None = None,
+) -> User:
+    return db.fetch_one(
+        conn,
+        User,
+        """INSERT INTO users (type, nickname, password_hash, inviter_ids, created_at)
+           VALUES (%(type)s, %(nickname)s, %(password_hash)s,
+                   coalesce((SELECT id || inviter_ids FROM users WHERE id = %(inviter_id)s), '{}'), %(now)s)
+           RETURNING *""",
+        type=user_type,
+        nickname=nickname,
+        password_hash=password_hash,
+        inviter_id=inviter_id,
+        now=clock.now(),
+    )
+
+
+def get_user(conn: Connection, user_id: int) -> User:
+    user = db.fetch_optional(conn, User, "SELECT * FROM users WHERE id = %(id)s", id=user_id)
+    if user is None:
+        raise UserNotFound
+    return user
+
+
+def require_parties(conn: Connection, clock: Clock, *, payer_id: int, receiver_ids: Sequence[int] = ()) -> None:
+    """Checks that everyone in a payment has a live account, and keeps those accounts from closing until it commits."""
+    disabled_by_id = dict(
+        db.rows(
+            conn,
+            f"""SELECT id, {in_force_sql(RestrictionKind.DISABLED, "users.id")} FROM users
+                WHERE id = ANY (%(ids)s::bigint[]) AND status = 'ACTIVE' FOR KEY SHARE""",
+            ids=[payer_id, *receiver_ids],
+            now=clock.now(),
+        )
+    )
+    if payer_id not in disabled_by_id:
+        raise Unauthenticated
+    if disabled_by_id[payer_id]:
+        require_unrestricted(conn, clock, payer_id, RestrictionKind.DISABLED)
+    for receiver_id in receiver_ids:
+        if disabled_by_id.get(receiver_id, True):
+            raise UserNotFound(user_id=receiver_id)

@@ -1,0 +1,76 @@
+"""What a deployment sets once, through LUMBUNG_* variables. What staff can change is in `settings`."""
+
+from ipaddress import ip_address
+from typing import Annotated, Literal, get_args
+from urllib.parse import urlsplit
+from zoneinfo import ZoneInfo
+
+from pydantic import AfterValidator, Field, IPvAnyNetwork, SecretStr, StringConstraints
+from pydantic_settings import BaseSettings, SettingsConfigDict
+
+from lumbung.errors import Fault
+from lumbung.providers.config import ProviderConfig, configured
+
+
+def _converts_exactly(coin_idr: int) -> int:
+    if 10**8 % coin_idr:
+        raise ValueError("must divide 100,000,000, so that one rupiah is a COIN amount with at most eight decimals")
+    return coin_idr
+
+
+class Config(BaseSettings):
+    model_config = SettingsConfigDict(
+        env_prefix="LUMBUNG_", env_nested_delimiter="__", frozen=True, hide_input_in_errors=True
+    )
+
+    environment: Literal["production", "embedded"] = "production"
+    public_url: str = Field(description="Where users and providers reach the app process.")
+
+    database_url: SecretStr
+    replica_url: SecretStr | None = None
+    database_pool_size: int = Field(16, ge=2)
+    redis_url: SecretStr
+    token_redis_url: SecretStr
+
+    temporal_address: str
+    temporal_namespace: str = "default"
+    temporal_tls: bool = False
+    temporal_api_key: SecretStr | None = None
+    temporal_ui_url: str | None = None
+    bulk_starts_per_second: float = Field(4, gt=0)
+    sweep_interval_seconds: int = Field(15, ge=1)
+
+    encryption_keys: SecretStr = Field(description="`id:base64,id:base64`, 32 bytes each. The first one encrypts.")
+    lookup_key: SecretStr = Field(min_length=32, description="Keys the hashes that find encrypted values.")
+
+    business_zone: ZoneInfo = ZoneInfo("Asia/Jakarta")
+    coin_idr: Annotated[int, Field(ge=1), AfterValidator(_converts_exactly)] = 1000
+
+    trusted_proxies: tuple[IPvAnyNetwork, ...] = ()
+    blocked_countries: frozenset[Annotated[str, StringConstraints(pattern="^[A-Z]{2}$")]] = frozenset()
+    unsigned_paths: frozenset[str] = frozenset()
+
+    @property
+    def embedded(self) -> bool:
+        return self.environment == "embedded"
+
+    def require_real_providers(self) -> None:
+        """Production must not run on a sandbox, or find out at the first payment that a secret is missing."""
+        if self.embedded:
+            return
+        for name, field in type(self).model_fields.items():
+            for kind in get_args(field.annotation):
+                if isinstance(kind, type) and issubclass(kind, ProviderConfig):
+                    provider = getattr(self, name)
+                    if (provider or kind.needed_in_production) and _is_local(configured(provider, name).url):
+                        raise Fault(
+                            f"LUMBUNG_{name.upper()}__URL points at this machine. Production needs the real one."
+                        )
+
+
+def _is_local(url: str) -> bool:
+    host = urlsplit(url).hostname or ""
+    try:
+        return ip_address(host).is_loopback
+    except ValueError:
+        return host.removesuffix(".").rpartition(".")[2] == "localhost"

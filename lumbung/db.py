@@ -1,0 +1,106 @@
+"""Plain SQL on the caller's connection.
+
+SQLAlchemy keeps the pool and the transaction. Statements go straight to psycopg, so placeholders are `%(name)s`
+and errors are psycopg's own.
+"""
+
+from collections.abc import Iterable, Sequence
+from typing import Any, TypeVar, cast
+
+import psycopg
+from psycopg.rows import dict_row
+from psycopg.types.json import Jsonb
+from pydantic import BaseModel
+from pydantic_core import to_json
+from sqlalchemy import Connection, Engine, create_engine
+
+M = TypeVar("M", bound=BaseModel)
+
+CONNECT_TIMEOUT_SECONDS = 5
+
+
+def connect(url: str, *, autocommit: bool = False) -> psycopg.Connection[Any]:
+    # JIT compilation costs more than it saves on short statements.
+    return psycopg.connect(
+        url, autocommit=autocommit, connect_timeout=CONNECT_TIMEOUT_SECONDS, options="-c TimeZone=UTC -c jit=off"
+    )
+
+
+def open_engine(url: str, pool_size: int = 4) -> Engine:
+    return create_engine(
+        "postgresql+psycopg://",
+        creator=lambda: connect(url),
+        pool_size=pool_size,
+        max_overflow=0,
+        pool_use_lifo=True,
+        use_native_hstore=False,
+        isolation_level="READ COMMITTED",
+        hide_parameters=True,
+    )
+
+
+def driver(conn: Connection) -> psycopg.Connection[Any]:
+    """The psycopg connection underneath, for COPY and the like."""
+    if not conn.in_transaction():
+        conn.begin()
+    return cast(psycopg.Connection[Any], conn.connection.driver_connection)
+
+
+def execute(conn: Connection, sql: str, /, **params: object) -> int:
+    """Returns how many rows the statement touched."""
+    return driver(conn).execute(sql, params).rowcount
+
+
+def rows(conn: Connection, sql: str, /, **params: object) -> list[tuple[Any, ...]]:
+    return driver(conn).execute(sql, params).fetchall()
+
+
+def column(conn: Connection, sql: str, /, **params: object) -> list[Any]:
+    return [row[0] for row in rows(conn, sql, **params)]
+
+
+def scalar(conn: Connection, sql: str, /, **params: object) -> Any:
+    """The first value of the first row, or None."""
+    row = driver(conn).execute(sql, params).fetchone()
+    return row[0] if row else None
+
+
+def fetch_all(conn: Connection, model: type[M], sql: str, /, **params: object) -> list[M]:
+    return [model.model_validate(row) for row in driver(conn).cursor(row_factory=dict_row).execute(sql, params)]
+
+
+def fetch_optional(conn: Connection, model: type[M], sql: str, /, **params: object) -> M | None:
+    return next(iter(fetch_all(conn, model, sql, **params)), None)
+
+
+def fetch_one(conn: Connection, model: type[M], sql: str, /, **params: object) -> M:
+    (row,) = fetch_all(conn, model, sql, **params)
+    return row
+
+
+def jsonb(value: object) -> Jsonb:
+    """Models, decimals, times and containers of them as one parameter."""
+    return Jsonb(value, dumps=to_json)
+
+
+def use_one_snapshot(conn: Connection) -> None:
+    """Makes the rest of a new transaction read the database as of one instant."""
+    execute(conn, "SET TRANSACTION ISOLATION LEVEL REPEATABLE READ")
+
+
+def copy_rows(conn: Connection, table_and_columns: str, values: Iterable[Sequence[object]]) -> None:
+    with driver(conn).cursor().copy(f"COPY {table_and_columns} FROM STDIN") as copy:
+        for row in values:
+            copy.write_row(row)
+
+
+def update_rows(conn: Connection, table: str, changed: Sequence[Any], columns: Sequence[str]) -> None:
+    """Writes these attributes of each object to the row with its `id`, in one statement."""
+    values = [{name: getattr(row, name) for name in ("id", *columns)} for row in changed]
+    # Never prepared: a plan cached while the table was small would keep scanning all of it.
+    driver(conn).execute(
+        f"""UPDATE {table} SET {", ".join(f"{name} = changed.{name}" for name in columns)}
+            FROM json_populate_recordset(NULL::{table}, %s) changed WHERE {table}.id = changed.id""",
+        [to_json(values).decode()],
+        prepare=False,
+    )

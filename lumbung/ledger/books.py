@@ -1,0 +1,119 @@
+"""The accounts' balances: a checkpoint plus the entries after it, so that no posting locks a shared row."""
+
+import time
+from decimal import Decimal
+
+from sqlalchemy import Connection
+
+from lumbung import db
+from lumbung.ledger.mutations import Account, Currency
+from lumbung.money import ZERO, Amount
+from lumbung.records import Record
+
+WRITERS_WAIT_SECONDS = 5
+
+
+class Books(Record):
+    """cash + shortfall = owed + reserve, and consume_issued = consume_wallets + consume_spent."""
+
+    provider: Amount
+    bank: Amount
+    shortfall: Amount
+    wallets: Amount
+    vaults: Amount
+    principal: Amount
+    escrow: Amount
+    suspense: Amount
+    reserve: Amount
+    clearing: Amount
+    cash_gap: Amount
+    consume_issued: Amount
+    consume_wallets: Amount
+    consume_spent: Amount
+
+    @property
+    def cash(self) -> Decimal:
+        return self.provider + self.bank
+
+    @property
+    def owed(self) -> Decimal:
+        return self.wallets + self.vaults + self.principal + self.escrow + self.suspense
+
+    @property
+    def free_reserve(self) -> Decimal:
+        return max(ZERO, self.reserve - self.shortfall - self.cash_gap)
+
+    @property
+    def intake_open(self) -> bool:
+        return self.shortfall <= 0 and self.cash_gap == 0
+
+
+def read_books(conn: Connection) -> Books:
+    """One statement, so the figures agree with each other while writers run."""
+    found = db.rows(
+        conn,
+        """SELECT currency::text, account::text, balance FROM account_balances()
+           UNION ALL SELECT NULL, NULL, coalesce(sum(amount), 0) FROM cash_gaps""",
+    )
+    balances = {(currency, account): balance for currency, account, balance in found}
+
+    def held(account: Account, currency: Currency = Currency.COIN) -> Decimal:
+        return Decimal(balances.get((currency, account), 0))
+
+    return Books(
+        provider=-held(Account.PROVIDER),
+        bank=-held(Account.BANK),
+        shortfall=-held(Account.SHORTFALL),
+        wallets=held(Account.WALLETS),
+        vaults=held(Account.VAULTS),
+        principal=held(Account.PRINCIPAL),
+        escrow=held(Account.ESCROW),
+        suspense=held(Account.SUSPENSE),
+        reserve=held(Account.RESERVE),
+        clearing=held(Account.CLEARING),
+        cash_gap=balances[None, None],
+        consume_issued=-held(Account.ISSUED, Currency.CONSUME),
+        consume_wallets=held(Account.WALLETS, Currency.CONSUME),
+        consume_spent=held(Account.SPENT, Currency.CONSUME),
+    )
+
+
+def lock_books(conn: Connection) -> Books:
+    """Holds off every debit of the reserve until the transaction ends. Call it before any wallet is locked."""
+    db.execute(conn, "SELECT lock_reserve()")
+    return read_books(conn)
+
+
+def last_final_entry_id(conn: Connection) -> int | None:
+    """An id at or below which no entry can still appear, or None if a writer takes too long to say.
+
+    Ids commit out of order. Whoever drew an id below the highest visible one held a write lock on the table
+    when it did, so once today's lock holders are gone, every such id is either visible or abandoned.
+    """
+    highest: int = db.scalar(conn, "SELECT coalesce(max(id), 0) FROM asset_ledgers")
+    writers_sql = """SELECT virtualtransaction FROM pg_locks
+                     WHERE relation = 'asset_ledgers'::regclass AND mode = 'RowExclusiveLock'
+                       AND database = (SELECT oid FROM pg_database WHERE datname = current_database())"""
+    writers = set(db.column(conn, writers_sql))
+    deadline = time.monotonic() + WRITERS_WAIT_SECONDS
+    while writers:
+        if time.monotonic() > deadline:
+            return None
+        time.sleep(0.01)
+        writers &= set(db.column(conn, writers_sql))
+    return highest
+
+
+def advance_checkpoint(conn: Connection) -> None:
+    """Folds the finished entries into the checkpoint. The transaction must not have posted anything itself."""
+    if not db.scalar(conn, "SELECT pg_try_advisory_xact_lock(hashtext('lumbung.checkpoint'))"):
+        return
+    db.execute(
+        conn,
+        """INSERT INTO ledger_checkpoint (currency, account, balance, through_id)
+           SELECT *, %(through_id)s::bigint FROM account_balances(%(through_id)s::bigint)
+           WHERE %(through_id)s::bigint > (SELECT coalesce(max(through_id), 0) FROM ledger_checkpoint)
+           ON CONFLICT (currency, account)
+           DO UPDATE SET balance = excluded.balance, through_id = excluded.through_id""",
+        through_id=last_final_entry_id(conn),
+    )

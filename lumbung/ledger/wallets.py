@@ -1,0 +1,72 @@
+"""Reading one user's balances and entries."""
+
+from typing import Any
+
+from sqlalchemy import Connection
+
+from lumbung import db, paging
+from lumbung.ledger.mutations import BizType, Currency, Kind
+from lumbung.money import Amount
+from lumbung.paging import Page, PageRequest
+from lumbung.records import Input, Record, UnixTime
+
+
+class Balance(Record):
+    currency: Currency
+    available: Amount
+    frozen: Amount
+    total_in: Amount
+    total_out: Amount
+
+
+class Entry(Record):
+    id: int
+    currency: Currency
+    kind: Kind
+    biz_type: BizType
+    reference: str
+    amount: Amount
+    available_delta: Amount
+    available_after: Amount
+    frozen_delta: Amount
+    frozen_after: Amount
+    created_at: UnixTime
+
+
+class EntryFilter(Input):
+    biz_type: BizType | None = None
+    currency: Currency | None = None
+    since: UnixTime | None = None
+    until: UnixTime | None = None  # exclusive
+
+    def conditions(self) -> tuple[str, dict[str, Any]]:
+        return paging.where(
+            biz_type=("biz_type = %(biz_type)s", self.biz_type),
+            currency=("currency = %(currency)s", self.currency),
+            since=("created_at >= %(since)s", self.since),
+            until=("created_at < %(until)s", self.until),
+        )
+
+
+class HistoryRequest(EntryFilter, PageRequest):
+    pass
+
+
+def balances(conn: Connection, user_id: int) -> list[Balance]:
+    """One for each currency, used or not, with COIN first."""
+    return db.fetch_all(
+        conn,
+        Balance,
+        """SELECT known.currency, coalesce(available, 0) AS available, coalesce(frozen, 0) AS frozen,
+                  coalesce(total_in, 0) AS total_in, coalesce(total_out, 0) AS total_out
+           FROM unnest(enum_range(NULL::currency)) known (currency)
+           LEFT JOIN user_assets wallet ON wallet.user_id = %(user_id)s AND wallet.currency = known.currency
+           ORDER BY 1""",
+        user_id=user_id,
+    )
+
+
+def history(conn: Connection, user_id: int, request: HistoryRequest) -> Page[Entry]:
+    conditions, params = request.conditions()
+    sql = f"SELECT * FROM asset_ledgers WHERE user_id = %(user_id)s AND {conditions}"
+    return paging.fetch_page(conn, Entry, sql, request, user_id=user_id, **params)

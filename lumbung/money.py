@@ -1,0 +1,54 @@
+"""Exact amounts: `Decimal` in Python, `numeric(30,8)` in Postgres, strings in JSON."""
+
+import decimal
+import re
+from decimal import ROUND_DOWN, Decimal
+from typing import Annotated
+
+from pydantic import AfterValidator, PlainSerializer, PlainValidator, StringConstraints
+
+# The default of 28 digits cannot even hold one amount. Set for every thread, so that no calculation can forget it.
+decimal.DefaultContext.prec = decimal.getcontext().prec = 80
+
+ZERO = Decimal(0)
+SMALLEST_AMOUNT = Decimal("0.00000001")
+_DECIMAL_TEXT = re.compile(r"^-?[0-9]{1,22}(\.[0-9]{1,8})?$")
+
+
+def round_down(value: Decimal) -> Decimal:
+    return value.quantize(SMALLEST_AMOUNT, ROUND_DOWN)
+
+
+def format_amount(amount: Decimal) -> str:
+    """Plain digits with no exponent and no trailing zeros."""
+    return format(amount.normalize(), "f") if amount else "0"
+
+
+def parse_amount(value: object) -> Decimal:
+    if isinstance(value, Decimal) and value.is_finite() and value == round_down(value):
+        return value
+    if isinstance(value, str) and _DECIMAL_TEXT.fullmatch(value):
+        return Decimal(value)
+    raise ValueError('must be a decimal string such as "12.5", with at most 22 digits before the point and 8 after')
+
+
+def _positive(amount: Decimal) -> Decimal:
+    if amount <= 0:
+        raise ValueError("must be more than zero")
+    return amount
+
+
+def _not_negative(amount: Decimal) -> Decimal:
+    if amount < 0:
+        raise ValueError("must not be negative")
+    return amount
+
+
+_AmountText = Annotated[str, StringConstraints(pattern=_DECIMAL_TEXT.pattern)]
+Amount = Annotated[
+    Decimal,
+    PlainValidator(parse_amount, json_schema_input_type=_AmountText),
+    PlainSerializer(format_amount, return_type=str, when_used="json"),
+]
+PositiveAmount = Annotated[Amount, AfterValidator(_positive)]
+NonNegativeAmount = Annotated[Amount, AfterValidator(_not_negative)]

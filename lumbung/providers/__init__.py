@@ -1,0 +1,1 @@
+"""Clients of the outside services, each behind a small interface."""

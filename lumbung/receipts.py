@@ -1,0 +1,65 @@
+"""Requests that may be repeated: the first reply is stored with the effect, and repeats get that reply."""
+
+import hashlib
+from collections.abc import Callable
+from typing import Annotated, TypeVar
+
+from pydantic import BaseModel, Field
+from sqlalchemy import Connection
+
+from lumbung import db
+from lumbung.errors import IdempotencyConflict
+from lumbung.records import Input
+
+Reply = TypeVar("Reply", bound=BaseModel)
+
+
+class RepeatableRequest(Input):
+    request_id: Annotated[str, Field(min_length=1, max_length=128)]
+
+
+def once(
+    conn: Connection,
+    caller: str,
+    route: str,
+    request: RepeatableRequest,
+    reply_type: type[Reply],
+    act: Callable[[int], Reply],
+) -> Reply:
+    """Runs `act` with the receipt's id, unless this caller has made this request before.
+
+    A refusal rolls the receipt back with everything else, so a refused request can be tried again.
+    """
+    # A retry may carry a newer one-time code and still be the same request. Leaving defaults out keeps stored
+    # hashes valid when a later release adds an optional field.
+    content = request.model_dump_json(exclude={"otp"}, exclude_defaults=True)
+    content_hash = hashlib.sha256(content.encode()).digest()
+    key = {"caller": caller, "route": route, "request_id": request.request_id}
+    # A racing twin waits here until the first one commits or rolls back.
+    receipt_id = db.scalar(
+        conn,
+        """INSERT INTO request_receipts (caller, route, request_id, content_hash)
+           VALUES (%(caller)s, %(route)s, %(request_id)s, %(content_hash)s)
+           ON CONFLICT DO NOTHING RETURNING id""",
+        content_hash=content_hash,
+        **key,
+    )
+    if receipt_id is None:
+        ((first_hash, first_reply),) = db.rows(
+            conn,
+            """SELECT content_hash, reply FROM request_receipts
+               WHERE caller = %(caller)s AND route = %(route)s AND request_id = %(request_id)s""",
+            **key,
+        )
+        if first_hash != content_hash:
+            raise IdempotencyConflict("This request_id was already used with other content.")
+        return reply_type.model_validate(first_reply)
+    reply = act(receipt_id)
+    db.execute(
+        conn,
+        """UPDATE request_receipts SET reply = %(reply)s
+           WHERE caller = %(caller)s AND route = %(route)s AND request_id = %(request_id)s""",
+        reply=db.jsonb(reply),
+        **key,
+    )
+    return reply

@@ -1,0 +1,65 @@
+"""The connections and keys that one process holds for its lifetime."""
+
+from collections.abc import Iterator
+from contextlib import ExitStack, contextmanager
+from dataclasses import dataclass
+
+from redis import Redis
+from sqlalchemy import Engine
+
+from lumbung import db
+from lumbung.clock import Clock, MovableClock
+from lumbung.config import Config
+from lumbung.crypto import Keyring
+from lumbung.settings.cache import SettingsCache
+
+REDIS_TIMEOUT_SECONDS = 3
+
+
+@dataclass(frozen=True)
+class Runtime:
+    config: Config
+    clock: Clock
+    engine: Engine
+    replica: Engine  # the primary when there is no replica; never for money paths
+    redis: Redis
+    token_redis: Redis
+    keyring: Keyring
+    settings: SettingsCache
+    cleanup: ExitStack  # closes with the process
+
+
+@contextmanager
+def open_runtime(config: Config, clock: Clock | None = None) -> Iterator[Runtime]:
+    """Nothing connects until it is first used."""
+    with ExitStack() as cleanup:
+
+        def engine(url: str, pool_size: int) -> Engine:
+            opened = db.open_engine(url, pool_size)
+            cleanup.callback(opened.dispose)
+            return opened
+
+        def redis(url: str) -> Redis:
+            opened = Redis.from_url(url, decode_responses=True, socket_timeout=REDIS_TIMEOUT_SECONDS)
+            cleanup.callback(opened.close)
+            return opened
+
+        database_url = config.database_url.get_secret_value()
+        primary = engine(database_url, config.database_pool_size)
+        replica_url = config.replica_url and config.replica_url.get_secret_value()
+        if clock is None:
+            zone = config.business_zone
+            clock = MovableClock(zone, engine(database_url, 1)) if config.embedded else Clock(zone)
+        settings = SettingsCache(database_url)
+        cleanup.callback(settings.close)
+        yield Runtime(
+            config=config,
+            clock=clock,
+            engine=primary,
+            replica=engine(replica_url, config.database_pool_size) if replica_url else primary,
+            redis=redis(config.redis_url.get_secret_value()),
+            token_redis=redis(config.token_redis_url.get_secret_value()),
+            keyring=Keyring(config.encryption_keys.get_secret_value(), config.lookup_key.get_secret_value()),
+            settings=settings,
+            cleanup=cleanup,
+        )

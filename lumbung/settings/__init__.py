@@ -1,0 +1,1 @@
+"""Typed settings that staff can change while the product runs."""

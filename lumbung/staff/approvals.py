@@ -1,0 +1,174 @@
+"""Changes that one admin asks for and another approves. The change runs in the approving transaction."""
+
+from collections.abc import Callable
+from dataclasses import dataclass
+from enum import auto
+from typing import Any, ClassVar, Generic, TypeVar
+
+from pydantic import BaseModel, JsonValue
+from sqlalchemy import Connection
+
+from lumbung import db, paging
+from lumbung.clock import Clock
+from lumbung.paging import Listing, Window
+from lumbung.records import Choice, Record, UnixTime
+from lumbung.staff import audit, scope
+from lumbung.staff.admins import Admin
+from lumbung.staff.errors import ApprovalDecided, ApprovalNotFound, SelfApproval
+from lumbung.staff.permissions import Permission
+
+Payload = TypeVar("Payload", bound=BaseModel)
+
+
+class ApprovalStatus(Choice):
+    PENDING = auto()
+    APPROVED = auto()
+    REJECTED = auto()
+
+
+class Approval(Record):
+    approval_id: int
+    action: str
+    summary: str
+    before: JsonValue
+    after: JsonValue
+    user_id: int | None
+    status: ApprovalStatus
+    requested_by: int
+    requested_at: UnixTime
+    decided_by: int | None
+    decided_at: UnixTime | None
+    note: str | None
+
+
+class ApprovalRequested(Record):
+    approval_id: int
+
+
+@dataclass(frozen=True)
+class Action(Generic[Payload]):
+    """A kind of change that needs approval. Its name and payload are stored, so both must stay readable."""
+
+    by_name: ClassVar[dict[str, "Action[Any]"]] = {}
+
+    name: str
+    permission: Permission
+    payload_type: type[Payload]
+    # A refusal here leaves the request pending.
+    execute: Callable[[Connection, Clock, Approval, Payload], None]
+
+    def __post_init__(self) -> None:
+        if self.by_name.setdefault(self.name, self) is not self:
+            raise TypeError(f"two approval actions share the name {self.name}")
+
+    def request(
+        self,
+        conn: Connection,
+        clock: Clock,
+        admin: Admin,
+        payload: Payload,
+        *,
+        summary: str,
+        after: object,
+        before: object = None,
+        user_id: int | None = None,
+    ) -> ApprovalRequested:
+        """The approver sees `summary`, `before` and `after`, and never the payload."""
+        admin.require(self.permission)
+        if user_id is not None:
+            scope.require_user(conn, admin, user_id)
+        approval_id = db.scalar(
+            conn,
+            """INSERT INTO approvals (action, permission, payload, summary, before, after, user_id, requested_by,
+                                      requested_at)
+               VALUES (%(action)s, %(permission)s, %(payload)s, %(summary)s, %(before)s, %(after)s, %(user_id)s,
+                       %(admin_id)s, %(now)s)
+               RETURNING id""",
+            action=self.name,
+            permission=self.permission,
+            payload=db.jsonb(payload),
+            summary=summary,
+            before=db.jsonb(before),
+            after=db.jsonb(after),
+            user_id=user_id,
+            admin_id=admin.id,
+            now=clock.now(),
+        )
+        subject = f"approval:{approval_id}"
+        audit.record(
+            conn, clock, admin.id, f"{self.name}.request", subject, user_id=user_id, before=before, after=after
+        )
+        return ApprovalRequested(approval_id=approval_id)
+
+
+def approve(conn: Connection, clock: Clock, admin: Admin, approval_id: int) -> Approval:
+    approval = _lock(conn, admin, approval_id)
+    if approval.requested_by == admin.id:
+        raise SelfApproval
+    if approval.status is ApprovalStatus.APPROVED:
+        return approval
+    approval = _decide(conn, clock, admin, approval, ApprovalStatus.APPROVED, None)
+    action = Action.by_name[approval.action]
+    payload = db.scalar(conn, "SELECT payload FROM approvals WHERE id = %(id)s", id=approval_id)
+    action.execute(conn, clock, approval, action.payload_type.model_validate(payload))
+    return approval
+
+
+def reject(conn: Connection, clock: Clock, admin: Admin, approval_id: int, note: str) -> Approval:
+    """An admin may also withdraw their own request this way."""
+    approval = _lock(conn, admin, approval_id)
+    if approval.status is ApprovalStatus.REJECTED:
+        return approval
+    return _decide(conn, clock, admin, approval, ApprovalStatus.REJECTED, note)
+
+
+def list_approvals(conn: Connection, admin: Admin, window: Window, status: ApprovalStatus | None) -> Listing[Approval]:
+    """Those that the admin could decide."""
+    conditions, params = paging.where(status=("status = %(status)s", status))
+    sql = f"""SELECT *, id AS approval_id FROM approvals
+              WHERE permission = ANY (%(held)s::text[]) AND {scope.condition(admin, "user_id")} AND {conditions}"""
+    held = [permission.value for permission in admin.permissions]
+    return paging.fetch_listing(conn, Approval, sql, window, held=held, **params)
+
+
+def _lock(conn: Connection, admin: Admin, approval_id: int) -> Approval:
+    approval = db.fetch_optional(
+        conn,
+        Approval,
+        f"""SELECT *, id AS approval_id FROM approvals
+            WHERE id = %(id)s AND {scope.condition(admin, "user_id")} FOR UPDATE""",
+        id=approval_id,
+    )
+    if approval is None:
+        raise ApprovalNotFound
+    admin.require(Action.by_name[approval.action].permission)
+    return approval
+
+
+def _decide(
+    conn: Connection, clock: Clock, admin: Admin, approval: Approval, status: ApprovalStatus, note: str | None
+) -> Approval:
+    if approval.status is not ApprovalStatus.PENDING:
+        raise ApprovalDecided
+    audit.record(
+        conn,
+        clock,
+        admin.id,
+        f"{approval.action}.{'approve' if status is ApprovalStatus.APPROVED else 'reject'}",
+        f"approval:{approval.approval_id}",
+        user_id=approval.user_id,
+        reason=note,
+        before=approval.before,
+        after=approval.after,
+    )
+    return db.fetch_one(
+        conn,
+        Approval,
+        """UPDATE approvals SET status = %(status)s, decided_by = %(admin_id)s, decided_at = %(now)s, note = %(note)s
+           WHERE id = %(id)s RETURNING *, id AS approval_id""",
+        id=approval.approval_id,
+        status=status,
+        admin_id=admin.id,
+        now=clock.now(),
+        note=note,
+    )

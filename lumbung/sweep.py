@@ -1,0 +1,77 @@
+"""The safety net under the workflows: settle whatever is overdue, and find entities that have no workflow."""
+
+from collections.abc import Iterator, Sequence
+from datetime import UTC, datetime
+
+import psycopg
+import structlog
+from sqlalchemy import Connection, Engine
+
+from lumbung import db
+from lumbung.clock import Clock
+from lumbung.outbox import WorkflowKind
+
+BATCH_SIZE = 1000
+ROLL_CALL_SIZE = 250
+
+log = structlog.get_logger()
+
+
+def settle_overdue(engine: Engine, clock: Clock, kind: WorkflowKind) -> Iterator[int]:
+    """Settles a batch a transaction, longest overdue first, and yields the size of each."""
+    now = clock.now()
+    after: tuple[datetime, int] = (datetime.min.replace(tzinfo=UTC), 0)
+    while True:
+        with engine.begin() as conn:
+            overdue = db.rows(
+                conn,
+                f"""SELECT due_at, id FROM ({kind.open_entities}) entity
+                    WHERE due_at <= %(now)s AND (due_at, id) > (%(after_due_at)s, %(after_id)s::bigint)
+                    ORDER BY due_at, id LIMIT {BATCH_SIZE}""",
+                now=now,
+                after_due_at=after[0],
+                after_id=after[1],
+            )
+        if not overdue:
+            return
+        yield _settle_around_failures(engine, clock, kind, [entity_id for _, entity_id in overdue])
+        after = overdue[-1]
+
+
+def _settle_around_failures(engine: Engine, clock: Clock, kind: WorkflowKind, ids: Sequence[int]) -> int:
+    """Halves a failing batch until the bad row stands alone, so that it holds up nobody else's money."""
+    if kind.settle is None:
+        return 0
+    try:
+        with engine.begin() as conn:
+            kind.settle(conn, clock, ids)
+    except psycopg.OperationalError:
+        raise
+    except Exception:
+        if len(ids) == 1:
+            log.exception("sweep.entity_failed", workflow_id=kind.workflow_id(ids[0]))
+            return 0
+        middle = len(ids) // 2
+        return sum(_settle_around_failures(engine, clock, kind, half) for half in (ids[:middle], ids[middle:]))
+    return len(ids)
+
+
+def next_roll_call(conn: Connection, kind: WorkflowKind) -> list[int]:
+    """The next open entities, in a circle through them all, whose workflows ought to be running by now."""
+    called = db.rows(
+        conn,
+        f"""SELECT id, EXISTS (SELECT FROM outbox WHERE workflow_type = %(name)s AND entity_id = entity.id)
+            FROM ({kind.open_entities}) entity
+            WHERE id > coalesce((SELECT after_id FROM roll_calls WHERE workflow_type = %(name)s), 0)
+            ORDER BY id LIMIT {ROLL_CALL_SIZE}""",
+        name=kind.name,
+    )
+    db.execute(
+        conn,
+        """INSERT INTO roll_calls (workflow_type, after_id) VALUES (%(name)s, %(after_id)s)
+           ON CONFLICT (workflow_type) DO UPDATE SET after_id = excluded.after_id
+           WHERE roll_calls.after_id <> excluded.after_id""",
+        name=kind.name,
+        after_id=called[-1][0] if len(called) == ROLL_CALL_SIZE else 0,
+    )
+    return [entity_id for entity_id, start_is_queued in called if not start_is_queued]

@@ -1,0 +1,22 @@
+from sqlalchemy import Connection
+
+from lumbung import db
+from lumbung.findings import Check, Finding
+from lumbung.ledger import checks as ledger_checks
+from lumbung.vault import checks as vault_checks
+
+CHECKS: list[Check] = [
+    ledger_checks.books_balance,
+    ledger_checks.checkpoint_matches_entries,
+    ledger_checks.wallets_match_entries,
+    ledger_checks.entries_follow_on,
+    ledger_checks.entries_follow_routes,
+    vault_checks.vaults_match_account,
+    vault_checks.vaults_match_releases,
+]
+
+
+def verify_books(conn: Connection) -> dict[str, list[Finding]]:
+    """Every check's findings, by the check's name. It needs a transaction of its own, and writers may be running."""
+    db.use_one_snapshot(conn)
+    return {check.__name__: list(check(conn)) for check in CHECKS}

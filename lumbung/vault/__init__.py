@@ -1,0 +1,1 @@
+"""Balances that are released into a wallet on a schedule."""

@@ -1,0 +1,38 @@
+from decimal import Decimal
+
+from sqlalchemy import Connection
+
+from lumbung.accounts import users
+from lumbung.clock import Clock
+from lumbung.ledger.mutations import Account, BizType, expense, income
+from lumbung.ledger.posting import apply_mutations
+from lumbung.wallet.errors import TransferToSelf
+
+
+def transfer(
+    conn: Connection, clock: Clock, *, transfer_id: int, from_user_id: int, to_user_id: int, amount: Decimal
+) -> Decimal:
+    """Returns what the sender has left."""
+    if from_user_id == to_user_id:
+        raise TransferToSelf
+    users.require_parties(conn, clock, payer_id=from_user_id, receiver_ids=[to_user_id])
+    legs = [
+        expense(
+            from_user_id,
+            amount,
+            destination=Account.CLEARING,
+            biz_type=BizType.TRANSFER_OUT,
+            key=f"transfer:{transfer_id}:out",
+            reference=f"user:{to_user_id}",
+        ),
+        income(
+            to_user_id,
+            amount,
+            source=Account.CLEARING,
+            biz_type=BizType.TRANSFER_IN,
+            key=f"transfer:{transfer_id}:in",
+            reference=f"user:{from_user_id}",
+        ),
+    ]
+    sent, _ = apply_mutations(conn, legs, at=clock.now())
+    return sent.available

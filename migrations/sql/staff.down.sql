@@ -1,0 +1,1 @@
+DROP TABLE approvals, audit_log, admin_roles, roles, admins;
