@@ -1,0 +1,8 @@
+"""Every kind of entity workflow. The sweep and the embedded stack's clock go through this list."""
+
+from lumbung.outbox import WorkflowKind
+from lumbung.vault.service import VAULT_WORKFLOW
+
+KINDS: list[WorkflowKind] = [
+    VAULT_WORKFLOW,
+]

@@ -1,0 +1,132 @@
+"""Carries outbox messages to Temporal. Each lane has its own loop, so none waits for another."""
+
+import asyncio
+import time
+from collections.abc import Callable
+from contextlib import suppress
+from datetime import timedelta
+from typing import Any, TypeVar
+
+import psycopg
+import structlog
+from sqlalchemy import Engine
+from temporalio.client import Client
+from temporalio.service import RPCError
+
+from lumbung import db, outbox
+from lumbung.config import Config
+from lumbung.outbox import Lane, Message
+from workflows.payloads import Ref
+
+T = TypeVar("T")
+
+BATCH_SIZE = 20
+BULK_BURST = 40
+POLL_SECONDS = 1
+RPC_TIMEOUT = timedelta(seconds=5)
+
+log = structlog.get_logger()
+
+
+class Pace:
+    """A token bucket: a few bulk messages go at once, a backlog at a steady rate."""
+
+    def __init__(self, per_second: float) -> None:
+        self._per_second = per_second
+        self._tokens = float(BULK_BURST)
+        self._counted_at = time.monotonic()
+
+    async def allowance(self) -> int:
+        self._refill()
+        if self._tokens < 1:
+            await asyncio.sleep((1 - self._tokens) / self._per_second)
+            self._refill()
+        return max(1, min(BATCH_SIZE, int(self._tokens)))
+
+    def spend(self, count: int) -> None:
+        self._tokens -= count
+
+    def _refill(self) -> None:
+        now = time.monotonic()
+        self._tokens = min(BULK_BURST, self._tokens + (now - self._counted_at) * self._per_second)
+        self._counted_at = now
+
+
+class Relay:
+    def __init__(self, config: Config, temporal: Client) -> None:
+        self._config = config
+        self._temporal = temporal
+        self._announced = {lane: asyncio.Event() for lane in Lane}
+
+    async def run(self) -> None:
+        # Its own connections: busy activities must not keep a sign-in code waiting for the pool.
+        engine = db.open_engine(self._config.database_url.get_secret_value(), len(Lane))
+        try:
+            async with asyncio.TaskGroup() as tasks:
+                tasks.create_task(self._listen())
+                for lane in Lane:
+                    pace = Pace(self._config.bulk_starts_per_second) if lane is Lane.BULK else None
+                    tasks.create_task(self._drain(engine, lane, pace))
+        finally:
+            engine.dispose()
+
+    async def _listen(self) -> None:
+        """Postgres announces each commit that wrote a message. Polling covers what is missed."""
+        url = self._config.database_url.get_secret_value()
+        while True:
+            with suppress(psycopg.OperationalError):
+                async with await psycopg.AsyncConnection.connect(url, autocommit=True) as conn:
+                    await conn.execute(f"LISTEN {outbox.CHANNEL}")
+                    async for notice in conn.notifies():
+                        self._announced[Lane(notice.payload)].set()
+            await asyncio.sleep(POLL_SECONDS)
+
+    async def _drain(self, engine: Engine, lane: Lane, pace: Pace | None) -> None:
+        while True:
+            self._announced[lane].clear()
+            try:
+                more = await self._relay_batch(engine, lane, pace)
+            except Exception:
+                log.exception("relay.failed", lane=lane)
+                more = False
+            if not more:
+                with suppress(TimeoutError):
+                    async with asyncio.timeout(POLL_SECONDS):
+                        await self._announced[lane].wait()
+
+    async def _relay_batch(self, engine: Engine, lane: Lane, pace: Pace | None) -> bool:
+        """Returns whether another batch should follow at once."""
+        limit = await pace.allowance() if pace else BATCH_SIZE
+        messages = await _in_transaction(engine, outbox.claim, lane, limit)
+        if not messages:
+            return False
+        if pace:
+            pace.spend(len(messages))
+        outcomes = await asyncio.gather(*map(self._deliver, messages))
+        delivered = [message.id for message, arrived in zip(messages, outcomes, strict=True) if arrived]
+        failed = [message.id for message in messages if message.id not in delivered]
+        await _in_transaction(engine, outbox.settle_claim, delivered=delivered, failed=failed)
+        return len(messages) == limit and bool(delivered)
+
+    async def _deliver(self, message: Message) -> bool:
+        try:
+            await self._temporal.start_workflow(
+                message.workflow_type,
+                Ref(message.entity_id),
+                id=message.workflow_id,
+                task_queue=message.task_queue,
+                start_signal=message.signal,
+                rpc_timeout=RPC_TIMEOUT,
+            )
+        except RPCError as error:
+            log.warning("relay.undelivered", workflow_id=message.workflow_id, status=error.status.name)
+            return False
+        return True
+
+
+async def _in_transaction(engine: Engine, work: Callable[..., T], *args: Any, **kwargs: Any) -> T:
+    def run() -> T:
+        with engine.begin() as conn:
+            return work(conn, *args, **kwargs)
+
+    return await asyncio.to_thread(run)

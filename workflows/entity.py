@@ -1,0 +1,78 @@
+"""The loop that every long-lived thing runs: do what is due, then sleep until the next step or a wake-up."""
+
+import asyncio
+from contextlib import suppress
+from datetime import timedelta
+from typing import ClassVar
+
+from temporalio import workflow
+from temporalio.common import RetryPolicy, SearchAttributeKey
+
+from workflows.payloads import Ref, Step
+
+USER_ID = SearchAttributeKey.for_int("UserId")
+STATE = SearchAttributeKey.for_keyword("EntityState")
+
+RETRY = RetryPolicy(maximum_interval=timedelta(seconds=30))
+# Far below the server's limit: a workflow that has slept is replayed whole each time it wakes.
+HISTORY_EVENTS_MAX = 500
+
+
+class EntityWorkflow:
+    """A subclass names its step, and its run method calls `follow`."""
+
+    step_activity: ClassVar[str]
+    step_summary: ClassVar[str]
+    step_timeout: ClassVar[timedelta] = timedelta(seconds=30)
+    # A local activity costs the server less than half as much. It suits a step that only talks to Postgres.
+    step_is_local: ClassVar[bool] = False
+
+    def __init__(self) -> None:
+        self._woken = False
+        self._step: Step | None = None
+
+    @workflow.signal
+    def wake(self) -> None:
+        self._woken = True
+
+    @workflow.query
+    def status(self) -> Step | None:
+        return self._step
+
+    async def follow(self, ref: Ref) -> str:
+        """Returns the final state."""
+        while True:
+            self._woken = False  # cleared before the step, so that a wake-up during it still counts
+            step = await self._take_step(ref)
+            self._show(step)
+            if step.waiting_for is None:
+                if not self._woken:
+                    return step.state
+            elif step.wait_seconds != 0:
+                with suppress(asyncio.TimeoutError):
+                    await workflow.wait_condition(
+                        lambda: self._woken, timeout=step.wait_seconds, timeout_summary=f"Until {step.waiting_for}"
+                    )
+            info = workflow.info()
+            if info.is_continue_as_new_suggested() or info.get_current_history_length() > HISTORY_EVENTS_MAX:
+                await workflow.wait_condition(workflow.all_handlers_finished)
+                workflow.continue_as_new(ref)
+
+    async def _take_step(self, ref: Ref) -> Step:
+        execute = workflow.execute_local_activity if self.step_is_local else workflow.execute_activity
+        step: Step = await execute(
+            self.step_activity,
+            ref,
+            result_type=Step,
+            start_to_close_timeout=self.step_timeout,
+            retry_policy=RETRY,
+            summary=self.step_summary,
+        )
+        return step
+
+    def _show(self, step: Step) -> None:
+        if self._step is None or self._step.state != step.state:
+            owner = [] if step.user_id is None else [USER_ID.value_set(step.user_id)]
+            workflow.upsert_search_attributes([STATE.value_set(step.state), *owner])
+        workflow.set_current_details(f"Waiting for {step.waiting_for}." if step.waiting_for else "Finished.")
+        self._step = step
