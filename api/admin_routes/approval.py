@@ -1,0 +1,40 @@
+from fastapi import APIRouter
+
+from api.calls import AnyAdmin
+from lumbung.paging import Listing, Window
+from lumbung.records import Id, Input, Reason
+from lumbung.staff import approvals
+from lumbung.staff.approvals import Approval, ApprovalStatus
+
+router = APIRouter(prefix="/v1/admin/approval", tags=["approval"])
+
+
+class ApprovalSearch(Window):
+    status: ApprovalStatus | None = None
+
+
+class Approve(Input):
+    approval_id: Id
+
+
+class Reject(Approve):
+    reason: Reason
+
+
+@router.post("/list")
+def list_approvals(body: ApprovalSearch, call: AnyAdmin) -> Listing[Approval]:
+    with call.begin() as conn:
+        return approvals.list_approvals(conn, call.admin, body, body.status)
+
+
+@router.post("/approve")
+def approve(body: Approve, call: AnyAdmin) -> Approval:
+    """Needs the permission that the request needed. Approving twice acts once."""
+    with call.begin() as conn:
+        return approvals.approve(conn, call.clock, call.admin, body.approval_id)
+
+
+@router.post("/reject")
+def reject(body: Reject, call: AnyAdmin) -> Approval:
+    with call.begin() as conn:
+        return approvals.reject(conn, call.clock, call.admin, body.approval_id, body.reason)

@@ -1,0 +1,21 @@
+"""The process that the mobile app, partners and providers call."""
+
+from fastapi import FastAPI
+
+from api.app_routes import (
+    asset,
+    user,
+    vault,
+)
+from api.build import build_api
+from lumbung.runtime import Runtime
+
+ROUTERS = [
+    asset.router,
+    user.router,
+    vault.router,
+]
+
+
+def create_app(runtime: Runtime) -> FastAPI:
+    return build_api(runtime, "Lumbung app API", ROUTERS, for_mobile_app=True)

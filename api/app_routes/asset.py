@@ -1,0 +1,51 @@
+from fastapi import APIRouter
+from sqlalchemy import Connection
+
+from api.calls import Nothing, SignedInUser
+from lumbung.ledger import wallets
+from lumbung.ledger.wallets import Balance, Entry, HistoryRequest
+from lumbung.money import Amount, PositiveAmount
+from lumbung.paging import Items, Page
+from lumbung.receipts import RepeatableRequest
+from lumbung.records import Id, Record
+from lumbung.wallet import transfers
+
+router = APIRouter(prefix="/v1/asset", tags=["asset"])
+
+
+class Transfer(RepeatableRequest):
+    to_user_id: Id
+    amount: PositiveAmount
+
+
+class Transferred(Record):
+    available: Amount
+
+
+@router.post("/balances")
+def balances(body: Nothing, call: SignedInUser) -> Items[Balance]:
+    with call.begin() as conn:
+        return Items(items=wallets.balances(conn, call.user_id))
+
+
+@router.post("/ledger")
+def ledger(body: HistoryRequest, call: SignedInUser) -> Page[Entry]:
+    """Newest first."""
+    with call.begin() as conn:
+        return wallets.history(conn, call.user_id, body)
+
+
+@router.post("/transfer")
+def transfer(body: Transfer, call: SignedInUser) -> Transferred:
+    def send(conn: Connection, receipt_id: int) -> Transferred:
+        available = transfers.transfer(
+            conn,
+            call.clock,
+            transfer_id=receipt_id,
+            from_user_id=call.user_id,
+            to_user_id=body.to_user_id,
+            amount=body.amount,
+        )
+        return Transferred(available=available)
+
+    return call.once(body, Transferred, send)

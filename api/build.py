@@ -1,0 +1,32 @@
+from collections.abc import Sequence
+from importlib.metadata import version
+
+from fastapi import APIRouter, FastAPI
+from fastapi.exceptions import RequestValidationError
+from starlette.exceptions import HTTPException
+
+from api import health
+from api.errors import ErrorReply, error_table, handle_error
+from api.frame import Frame
+from lumbung.runtime import Runtime
+
+
+def build_api(runtime: Runtime, title: str, routers: Sequence[APIRouter], *, for_mobile_app: bool) -> FastAPI:
+    api = FastAPI(
+        title=title,
+        version=version("lumbung"),
+        description=f"Amounts are decimal strings and times are Unix seconds.\n\n## Errors\n\n{error_table()}",
+        redoc_url=None,
+        redirect_slashes=False,
+        responses={
+            "4XX": {"model": ErrorReply, "description": "Refused. Nothing changed."},
+            "5XX": {"model": ErrorReply, "description": "The outcome is unknown. Repeat the same request."},
+        },
+        # The frame turns every other exception into the same shape.
+        exception_handlers={RequestValidationError: handle_error, HTTPException: handle_error},
+    )
+    api.state.runtime = runtime
+    api.add_middleware(Frame, runtime=runtime, for_mobile_app=for_mobile_app)
+    for router in (*routers, health.router):
+        api.include_router(router)
+    return api

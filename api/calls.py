@@ -1,0 +1,131 @@
+"""Who is calling, and the runtime to serve them with. A route takes exactly one of these."""
+
+from collections.abc import Callable
+from contextlib import AbstractContextManager
+from dataclasses import dataclass
+from typing import Annotated, Any
+
+from fastapi import Depends, Request
+from fastapi.security import HTTPAuthorizationCredentials, HTTPBearer
+from sqlalchemy import Connection
+
+from lumbung import receipts
+from lumbung.clock import Clock
+from lumbung.errors import Unauthenticated
+from lumbung.receipts import RepeatableRequest, Reply
+from lumbung.records import Input, Record
+from lumbung.runtime import Runtime
+from lumbung.staff import admins
+from lumbung.staff.admins import Admin
+from lumbung.staff.permissions import Permission
+from lumbung.tokens import ADMIN_TOKENS, USER_TOKENS
+
+Bearer = Annotated[HTTPAuthorizationCredentials | None, Depends(HTTPBearer(auto_error=False))]
+
+
+class Nothing(Input):
+    """The body of a route that takes no fields."""
+
+
+class Done(Record):
+    """The reply of a route that has nothing to say."""
+
+
+@dataclass(frozen=True)
+class Call:
+    request: Request
+
+    @property
+    def runtime(self) -> Runtime:
+        runtime: Runtime = self.request.app.state.runtime
+        return runtime
+
+    @property
+    def clock(self) -> Clock:
+        return self.runtime.clock
+
+    @property
+    def client_address(self) -> str:
+        return self.request.client.host if self.request.client else "unknown"
+
+    def begin(self) -> AbstractContextManager[Connection]:
+        """Commits as the block ends, so no reply can leave before its commit has succeeded."""
+        return self.runtime.engine.begin()
+
+    def begin_on_replica(self) -> AbstractContextManager[Connection]:
+        return self.runtime.replica.begin()
+
+
+@dataclass(frozen=True)
+class SignedInCall(Call):
+    token: str
+
+    @property
+    def caller(self) -> str:
+        raise NotImplementedError
+
+    def once(self, body: RepeatableRequest, reply_type: type[Reply], act: Callable[[Connection, int], Reply]) -> Reply:
+        """Runs `act` in one transaction with a receipt's id, or repeats the reply that this request_id first got."""
+        with self.begin() as conn:
+            route = self.request.scope["path"]
+            return receipts.once(conn, self.caller, route, body, reply_type, lambda receipt_id: act(conn, receipt_id))
+
+
+@dataclass(frozen=True)
+class UserCall(SignedInCall):
+    user_id: int
+
+    @property
+    def caller(self) -> str:
+        return f"user:{self.user_id}"
+
+
+@dataclass(frozen=True)
+class AdminCall(SignedInCall):
+    admin: Admin
+
+    @property
+    def caller(self) -> str:
+        return f"admin:{self.admin.id}"
+
+
+def _token(bearer: HTTPAuthorizationCredentials | None) -> str:
+    if bearer is None:
+        raise Unauthenticated
+    return bearer.credentials
+
+
+async def _anyone(request: Request) -> Call:
+    return Call(request)
+
+
+def _user(request: Request, bearer: Bearer) -> UserCall:
+    runtime, token = Call(request).runtime, _token(bearer)
+    return UserCall(request, token, USER_TOKENS.authenticate(runtime.token_redis, runtime.clock, token))
+
+
+@dataclass(frozen=True)
+class AdminWith:
+    permission: Permission | None
+
+    def __call__(self, request: Request, bearer: Bearer) -> AdminCall:
+        return self.admit(request, _token(bearer))
+
+    def admit(self, request: Request, token: str) -> AdminCall:
+        runtime = Call(request).runtime
+        admin_id = ADMIN_TOKENS.authenticate(runtime.token_redis, runtime.clock, token)
+        with runtime.engine.begin() as conn:
+            admin = admins.get_active_admin(conn, admin_id)
+        if self.permission:
+            admin.require(self.permission)
+        return AdminCall(request, token, admin)
+
+
+def needs(permission: Permission) -> Any:
+    """`call: Annotated[AdminCall, needs(Permission.VAULT_READ)]`"""
+    return Depends(AdminWith(permission))
+
+
+Anyone = Annotated[Call, Depends(_anyone)]
+SignedInUser = Annotated[UserCall, Depends(_user)]
+AnyAdmin = Annotated[AdminCall, Depends(AdminWith(None))]

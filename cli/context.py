@@ -1,0 +1,50 @@
+"""How a command finds its deployment: LUMBUNG_* variables, or a running embedded stack's data folder."""
+
+import os
+from collections.abc import Iterator
+from contextlib import contextmanager
+from pathlib import Path
+from typing import Annotated
+
+import typer
+from pydantic import ValidationError
+from pydantic_settings import SettingsError
+
+from devstack.folder import DataFolder, read_json
+from lumbung import deployment
+from lumbung.config import Config
+from lumbung.errors import Fault
+from lumbung.logs import configure_logging
+from lumbung.runtime import Runtime, open_runtime
+from migrations import schema
+
+DataDir = Annotated[
+    Path | None, typer.Option("--data-dir", help="Use the embedded stack that is running on this folder.")
+]
+
+
+def load_config(data_dir: Path | None) -> Config:
+    if data_dir is not None:
+        if not (variables := read_json(DataFolder(data_dir).environment_file)):
+            raise Fault(f"No embedded stack is running on {data_dir}. Start one with `lumbung up`.")
+        os.environ.update(variables)
+    try:
+        return Config()
+    except SettingsError as error:
+        raise Fault(f"A LUMBUNG_* variable should hold JSON: {error}") from None
+    except ValidationError as error:
+        problems = "".join(
+            f"\n  LUMBUNG_{'__'.join(map(str, problem['loc'])).upper()}: {problem['msg']}" for problem in error.errors()
+        )
+        raise Fault(f"The configuration is not usable. For the embedded stack, pass --data-dir.{problems}") from None
+
+
+@contextmanager
+def deployment_runtime(data_dir: Path | None) -> Iterator[Runtime]:
+    """A runtime on a database that this release can serve."""
+    configure_logging()
+    with open_runtime(load_config(data_dir)) as runtime:
+        with runtime.engine.begin() as conn:
+            schema.require_current(conn)
+            deployment.require_rate(conn, runtime.config.coin_idr)
+        yield runtime

@@ -1,0 +1,28 @@
+"""Commands import what they need when they run, so that `lumbung --help` does not load the whole product."""
+
+import sys
+
+import psycopg
+import sqlalchemy.exc
+import typer
+
+from cli import (
+    books,
+    processes,
+    schema,
+)
+from lumbung.errors import Fault, Refusal
+
+app = typer.Typer(help="Lumbung: a wallet back end.", no_args_is_help=True, pretty_exceptions_enable=False)
+app.add_typer(books.app)
+app.add_typer(processes.app)
+app.add_typer(schema.app, name="db")
+
+
+def main() -> None:
+    try:
+        app(prog_name="lumbung")
+    except (Fault, Refusal) as error:
+        sys.exit(f"lumbung: {error}")
+    except (psycopg.OperationalError, sqlalchemy.exc.OperationalError) as error:
+        sys.exit(f"lumbung: the database is out of reach: {getattr(error, 'orig', error)}")

@@ -1,0 +1,34 @@
+"""Moving the business clock. It lives here so that production, which runs no sandbox, has no such control."""
+
+import asyncio
+from contextlib import suppress
+
+from temporalio.service import RPCError
+
+from activities.client import connect_temporal
+from activities.kinds import KINDS
+from lumbung import outbox
+from lumbung.clock import MovableClock
+from lumbung.errors import Forbidden
+from lumbung.runtime import Runtime
+from worker.namespace import SWEEP_SCHEDULE
+
+
+async def advance_clock(runtime: Runtime, seconds: int) -> None:
+    if not isinstance(runtime.clock, MovableClock):
+        raise Forbidden("Only the embedded stack's clock can be moved.")
+    await asyncio.to_thread(runtime.clock.advance, seconds)
+    await asyncio.to_thread(wake_every_workflow, runtime)
+    # With Temporal down the wake-ups wait in the outbox, and the next sweep is never far off.
+    with suppress(RuntimeError, RPCError, TimeoutError):
+        async with asyncio.timeout(3):
+            sweep = (await connect_temporal(runtime.config)).get_schedule_handle(SWEEP_SCHEDULE)
+            if not (await sweep.describe()).schedule.state.paused:
+                await sweep.trigger()
+
+
+def wake_every_workflow(runtime: Runtime) -> None:
+    """Those that are not due yet too: their timers were set by the old time."""
+    with runtime.engine.begin() as conn:
+        for kind in KINDS:
+            outbox.wake_all(conn, kind)

@@ -1,0 +1,30 @@
+from typing import Literal
+
+from fastapi import APIRouter
+from markupsafe import Markup
+from pydantic import BaseModel, ConfigDict
+
+from lumbung.runtime import Runtime
+
+
+class Behaviour(BaseModel):
+    """How the providers act, and misbehave."""
+
+    model_config = ConfigDict(extra="forbid")
+
+    whatsapp: Literal["deliver", "fail", "silent", "down"] = "deliver"
+
+    payout: Literal["succeed", "fail", "timeout"] = "succeed"
+
+
+class Half:
+    """The far side of one provider's client. A subclass adds its routes to `router`."""
+
+    def __init__(self, runtime: Runtime, behaviour: Behaviour) -> None:
+        self.runtime = runtime
+        self.behaviour = behaviour
+        self.router = APIRouter()
+
+    def page_section(self) -> Markup:
+        """Its part of the sandbox's front page."""
+        return Markup()
