@@ -1,0 +1,71 @@
+"""What the benchmarks share: a durable Postgres, the pgbench baseline, and percentiles."""
+
+import os
+import re
+import secrets
+import statistics
+import subprocess
+import sys
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
+from enum import Enum, auto
+from pathlib import Path
+from tempfile import TemporaryDirectory
+
+from psycopg.conninfo import conninfo_to_dict
+
+from devstack.binaries import ensure_binaries
+from devstack.ports import free_port
+from devstack.servers import Postgres
+from lumbung import db
+from migrations import schema
+
+CLIENTS = 8
+PGBENCH_SCALE = 10
+
+
+class Size(Enum):
+    QUICK = auto()
+    USUAL = auto()
+    LARGE = auto()
+
+
+def say(progress: str) -> None:
+    print(progress, file=sys.stderr, flush=True)
+
+
+def percentile(values: Sequence[float], percent: int) -> float:
+    return statistics.quantiles(values, n=100, method="inclusive")[percent - 1]
+
+
+@contextmanager
+def migrated_postgres() -> Iterator[str]:
+    """The URL of an empty Lumbung database on a server of its own, with fsync on."""
+    with (
+        TemporaryDirectory(prefix="lumbung-bench-") as folder,
+        Postgres(ensure_binaries(), Path(folder) / "postgres", free_port(), secrets.token_hex()) as server,
+    ):
+        engine = db.open_engine(server.url)
+        with engine.begin() as conn:
+            schema.upgrade(conn)
+        engine.dispose()
+        yield server.url
+
+
+class Pgbench:
+    """pgbench's built-in tpcb-like script, in a database of its own on the same server."""
+
+    def __init__(self, database_url: str, scale: int = PGBENCH_SCALE) -> None:
+        with db.connect(database_url, autocommit=True) as conn:
+            conn.execute("CREATE DATABASE pgbench")
+        server = conninfo_to_dict(database_url)
+        self._environment = os.environ | {f"PG{name.upper()}": str(value) for name, value in server.items()}
+        self._run("--initialize", f"--scale={scale}")
+
+    def transactions_per_second(self, seconds: int) -> float:
+        report = self._run("--builtin=tpcb-like", f"--client={CLIENTS}", "--jobs=2", f"--time={seconds}")
+        return float(re.findall(r"tps = ([\d.]+)", report)[0])
+
+    def _run(self, *options: str) -> str:
+        command = [str(ensure_binaries() / "pgbench"), *options, "pgbench"]
+        return subprocess.run(command, env=self._environment, capture_output=True, text=True, check=True).stdout

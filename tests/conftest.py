@@ -1,0 +1,17 @@
+from hypothesis import HealthCheck, settings
+
+pytest_plugins = [
+    "tests.support.servers",
+    "tests.support.http",
+    "tests.support.people",
+    "tests.support.temporal",
+]
+
+settings.register_profile(
+    "seeded",
+    derandomize=True,
+    database=None,
+    deadline=None,
+    suppress_health_check=[HealthCheck.function_scoped_fixture, HealthCheck.too_slow],
+)
+settings.load_profile("seeded")

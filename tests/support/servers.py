@@ -1,0 +1,147 @@
+"""Real Postgres, Redis and Temporal: started once for each test process, and clean for each test."""
+
+import io
+import secrets
+import sys
+from datetime import timedelta
+
+import pytest
+from psycopg.conninfo import make_conninfo
+
+from devstack.binaries import ensure_binaries
+from devstack.ports import LOOPBACK, free_port
+from devstack.sandbox.providers import provider_config
+from devstack.servers import Postgres, Redis, Temporal
+from lumbung import db
+from lumbung.clock import Clock, MovableClock
+from lumbung.config import Config
+from lumbung.crypto import generate_key
+from lumbung.logs import configure_logging
+from lumbung.runtime import open_runtime
+from lumbung.treasury.verify import verify_books
+from migrations import schema
+
+
+class ManualClock(MovableClock):
+    """Business time stands still until a test moves it. Wall time runs, plus `wall_offset`."""
+
+    def __init__(self, zone):
+        Clock.__init__(self, zone)
+        self.wall_offset = timedelta()
+        self.moment = self.wall().replace(microsecond=0)
+
+    def wall(self):
+        return super().wall() + self.wall_offset
+
+    def now(self):
+        return self.moment
+
+    def advance(self, seconds):
+        self.moment += timedelta(seconds=seconds)
+
+
+@pytest.fixture(scope="session")
+def postgres(tmp_path_factory):
+    folder = tmp_path_factory.mktemp("postgres")
+    with Postgres(ensure_binaries(), folder / "data", free_port(), secrets.token_hex(), durable=False) as server:
+        engine = db.open_engine(server.url)
+        with engine.begin() as conn:
+            schema.upgrade(conn)
+        engine.dispose()
+        yield server
+
+
+@pytest.fixture(scope="session")
+def redis_server(tmp_path_factory):
+    with Redis(ensure_binaries(), tmp_path_factory.mktemp("redis"), free_port(), secrets.token_hex()) as server:
+        yield server
+
+
+@pytest.fixture(scope="session")
+def temporal_server(tmp_path_factory):
+    with Temporal(ensure_binaries(), tmp_path_factory.mktemp("temporal"), free_port()) as server:
+        yield server
+
+
+@pytest.fixture
+def new_database(postgres):
+    """Makes databases that are dropped after the test: empty ones, or copies of the migrated `lumbung`."""
+    names = []
+    with db.connect(make_conninfo(postgres.url, dbname="postgres"), autocommit=True) as admin:
+
+        def create(template="template0"):
+            names.append(f"test_{secrets.token_hex(6)}")
+            admin.execute(f"CREATE DATABASE {names[-1]} TEMPLATE {template}")
+            return f"{postgres.url.rpartition('/')[0]}/{names[-1]}"
+
+        yield create
+        for name in names:
+            admin.execute(f"DROP DATABASE {name} WITH (FORCE)")
+
+
+@pytest.fixture
+def config_overrides():
+    """Override this fixture, or parametrize it, to change the configuration."""
+    return {}
+
+
+@pytest.fixture
+def config(request, new_database, redis_server, http_hosts, config_overrides):
+    uses_temporal = "temporal" in request.fixturenames
+    fields = {
+        "environment": "embedded",
+        "public_url": http_hosts["app"].url,
+        "database_url": new_database("lumbung"),
+        "redis_url": redis_server.url,
+        "token_redis_url": redis_server.url,
+        "temporal_address": (
+            request.getfixturevalue("temporal_server").address if uses_temporal else f"{LOOPBACK}:{free_port()}"
+        ),
+        "temporal_namespace": f"test-{secrets.token_hex(6)}",
+        "encryption_keys": generate_key("k1"),
+        "lookup_key": secrets.token_hex(32),
+        **provider_config(http_hosts["sandbox"].url, lambda name: f"marker-secret-{name}"),
+    }
+    return Config(**fields | config_overrides)
+
+
+@pytest.fixture
+def logs():
+    """All that was logged, as production would write it. It is printed if the test fails."""
+    stream = io.StringIO()
+    configure_logging(stream)
+    yield stream
+    sys.stderr.write(stream.getvalue()[-5000:])
+
+
+@pytest.fixture
+def clock(config):
+    return ManualClock(config.business_zone)
+
+
+@pytest.fixture
+def runtime(request, config, clock, logs):
+    """After the test, the books must hold, unless it is marked `breaks_books`."""
+    with open_runtime(config, clock) as opened:
+        opened.redis.flushall()
+        yield opened
+        if not request.node.get_closest_marker("breaks_books"):
+            with opened.engine.begin() as conn:
+                assert [finding for findings in verify_books(conn).values() for finding in findings] == []
+
+
+@pytest.fixture
+def engine(runtime):
+    return runtime.engine
+
+
+@pytest.fixture
+def sql(engine):
+    """Runs one statement in a transaction of its own, and returns its rows."""
+
+    def run(statement, **params):
+        with engine.begin() as conn:
+            cursor = db.driver(conn).execute(statement, params or None)
+            return cursor.fetchall() if cursor.description else None
+
+    return run
