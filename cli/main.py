@@ -10,10 +10,12 @@ from cli import (
     books,
     processes,
     schema,
+    up,
 )
 from lumbung.errors import Fault, Refusal
 
 app = typer.Typer(help="Lumbung: a wallet back end.", no_args_is_help=True, pretty_exceptions_enable=False)
+app.add_typer(up.app)
 app.add_typer(books.app)
 app.add_typer(processes.app)
 app.add_typer(schema.app, name="db")

@@ -73,9 +73,13 @@ def read_json(path: Path) -> dict[str, Any]:
 
 
 def write_json(path: Path, content: Mapping[str, Any]) -> None:
+    write_private(path, json.dumps(content, indent=2) + "\n")
+
+
+def write_private(path: Path, text: str) -> None:
     """Replace the file in one step. Only its owner can read it."""
     with NamedTemporaryFile("w", dir=path.parent, prefix=f".{path.name}.", delete=False) as draft:
-        draft.write(json.dumps(content, indent=2) + "\n")
+        draft.write(text)
         draft.flush()
         os.fsync(draft.fileno())
     Path(draft.name).replace(path)

@@ -16,7 +16,7 @@ from devstack.ports import is_free
 START_TIMEOUT_SECONDS = 180
 STOP_TIMEOUT_SECONDS = 20
 POLL_SECONDS = 0.05
-_LOG_TAIL_BYTES = 2000
+_LOG_TAIL_LINES = 20
 _LOG_BYTES_MAX = 20_000_000
 
 
@@ -29,6 +29,7 @@ class Process(ABC):
         self.ports = ports
         self._child: subprocess.Popen[bytes] | None = None
         self._group_ended = False
+        self._log_offset = 0
 
     @abstractmethod
     def launch(self) -> None:
@@ -96,10 +97,14 @@ class Process(ABC):
             self._child.wait()
             self._group_ended = True
 
-    def failure(self, what_happened: str) -> StackError:
+    def output(self) -> str:
+        """What it has logged since it was last launched."""
         with self.log_file.open("rb") as log:
-            log.seek(max(0, self.log_file.stat().st_size - _LOG_TAIL_BYTES))
-            tail = log.read().decode(errors="replace").strip()
+            log.seek(self._log_offset)
+            return log.read().decode(errors="replace")
+
+    def failure(self, what_happened: str) -> StackError:
+        tail = "\n".join(self.output().splitlines()[-_LOG_TAIL_LINES:])
         return StackError(f"{self.name} {what_happened}. The end of {self.log_file}:\n{tail}")
 
     def _spawn(self, command: Sequence[str | Path], stdin: str = "", **options: Any) -> subprocess.Popen[bytes]:
@@ -110,6 +115,7 @@ class Process(ABC):
         if self.log_file.exists() and self.log_file.stat().st_size > _LOG_BYTES_MAX:
             self.log_file.replace(self.log_file.with_suffix(".log.1"))
         with self.log_file.open("ab") as log:
+            self._log_offset = log.tell()
             # In a session of its own, Ctrl-C reaches only the parent, which stops its children in order.
             self._child = child = subprocess.Popen(
                 command, stdin=subprocess.PIPE, stdout=log, stderr=log, start_new_session=True, **options

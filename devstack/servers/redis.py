@@ -18,7 +18,10 @@ class Redis(Process):
 
     @property
     def url(self) -> str:
-        return f"redis://:{quote(self.password, safe='')}@{LOOPBACK}:{self.port}/0"
+        return self.database_url(0)
+
+    def database_url(self, number: int) -> str:
+        return f"redis://:{quote(self.password, safe='')}@{LOOPBACK}:{self.port}/{number}"
 
     def launch(self) -> None:
         self.folder.mkdir(mode=0o700, parents=True, exist_ok=True)

@@ -1,0 +1,24 @@
+import tomllib
+from pathlib import Path
+from zipfile import ZipFile
+
+from hatchling.builders.wheel import WheelBuilder
+
+ROOT = Path(__file__).parents[2]
+
+
+def test_the_wheel_holds_every_file_of_every_package(tmp_path):
+    """SQL, pages and settings too. The builder leaves out whatever a line of .gitignore happens to match."""
+    packages = tomllib.loads((ROOT / "pyproject.toml").read_text())["tool"]["importlinter"]["root_packages"]
+    needed = {
+        path.relative_to(ROOT).as_posix()
+        for package in {*packages, "temporal"}
+        for path in (ROOT / package).rglob("*")
+        if path.is_file() and "__pycache__" not in path.parts
+    }
+    assert {"temporal/embedded.toml", "migrations/sql/ledger.up.sql", "devstack/sandbox/page.html"} <= needed
+
+    [wheel] = WheelBuilder(str(ROOT)).build(directory=str(tmp_path), versions=["standard"])
+
+    with ZipFile(wheel) as archive:
+        assert needed - set(archive.namelist()) == set()
