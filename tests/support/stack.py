@@ -5,15 +5,19 @@ import os
 import signal
 import subprocess
 import sys
-from contextlib import contextmanager
+from contextlib import closing, contextmanager
+from decimal import Decimal
+from unittest import mock
 
 import httpx
 import psutil
 import psycopg
 
+from cli.context import load_config
 from devstack.binaries import CACHE_VARIABLE
 from devstack.folder import DataFolder
 from devstack.leftovers import end_recorded_processes
+from tests.support.temporal import TemporalDriver
 from tests.support.waiting import eventually
 
 LUMBUNG = [sys.executable, "-m", "cli"]
@@ -79,6 +83,15 @@ class Stack:
         """A field of stack.json as it is now."""
         return json.loads((self.folder / "stack.json").read_text())[key]
 
+    def config(self):
+        """For `open_runtime`, to set up through services what no route can."""
+        with mock.patch.dict(os.environ):
+            return load_config(self.folder)
+
+    def temporal(self):
+        """A `TemporalDriver`, for a `with` block."""
+        return closing(TemporalDriver(self.config()))
+
     def lumbung(self, *arguments):
         command = [*LUMBUNG, *arguments, "--data-dir", self.folder]
         return subprocess.run(command, env=self.environment, capture_output=True, text=True, timeout=200)
@@ -106,6 +119,10 @@ class Stack:
 
     def user_token(self, target, password):
         return self.ok("app", "/v1/user/login", target=target, password=password)["access_token"]
+
+    def balance(self, token):
+        items = self.ok("app", "/v1/asset/balances", token=token)["items"]
+        return next(Decimal(item["available"]) for item in items if item["currency"] == "COIN")
 
     def advance(self, seconds):
         self.ok("sandbox", "/clock/advance", seconds=seconds)
