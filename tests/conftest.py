@@ -2,6 +2,7 @@ from hypothesis import HealthCheck, settings
 
 pytest_plugins = [
     "tests.support.servers",
+    "tests.support.accounts",
     "tests.support.http",
     "tests.support.people",
     "tests.support.temporal",

@@ -4,7 +4,8 @@ from fastapi import APIRouter
 from pydantic import Field
 
 from api.calls import Anyone, Done, Nothing, SignedInUser
-from lumbung.accounts import sign_in
+from lumbung.accounts import sign_in, totp
+from lumbung.accounts.totp import NewSecret, OtpCode
 from lumbung.records import Input
 from lumbung.tokens import USER_TOKENS, TokenPair
 
@@ -18,6 +19,10 @@ class Login(Input):
 
 class Refresh(Input):
     refresh_token: Annotated[str, Field(max_length=200)]
+
+
+class OtpBind(Input):
+    code: OtpCode
 
 
 class SignedIn(TokenPair):
@@ -45,4 +50,17 @@ def refresh(body: Refresh, call: Anyone) -> SignedIn:
 @router.post("/logout")
 def logout(body: Nothing, call: SignedInUser) -> Done:
     USER_TOKENS.revoke(call.runtime.token_redis, call.token)
+    return Done()
+
+
+@router.post("/otp-generate")
+def otp_generate(body: Nothing, call: SignedInUser) -> NewSecret:
+    with call.begin() as conn:
+        return totp.generate(conn, call.runtime, call.user_id)
+
+
+@router.post("/otp-bind")
+def otp_bind(body: OtpBind, call: SignedInUser) -> Done:
+    with call.begin() as conn:
+        totp.bind(conn, call.runtime, call.user_id, body.code)
     return Done()

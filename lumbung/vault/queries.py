@@ -37,3 +37,7 @@ def insert_releases(conn: Connection, releases: Sequence[tuple[Vault, Instalment
 
 def update_vaults(conn: Connection, vaults: Sequence[Vault], *columns: str) -> None:
     db.update_rows(conn, "vaults", vaults, columns)
+
+
+def has_open_vault(conn: Connection, user_id: int) -> bool:
+    return bool(select_vaults(conn, "user_id = %(user_id)s AND released < total LIMIT 1", user_id=user_id))

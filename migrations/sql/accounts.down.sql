@@ -1,2 +1,2 @@
-DROP TABLE user_restrictions, identities, users;
+DROP TABLE user_totp, user_restrictions, identities, users;
 DROP SEQUENCE user_id_steps;

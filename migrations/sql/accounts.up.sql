@@ -31,3 +31,11 @@ CREATE TABLE user_restrictions (
   CONSTRAINT withdrawal_block_ends CHECK (
     kind <> 'NO_WITHDRAWAL' OR (expires_at IS NOT NULL AND expires_at <= set_at + interval '720 hours'))
 );
+
+CREATE TABLE user_totp (
+  user_id    bigint PRIMARY KEY REFERENCES users,
+  secret     ciphertext,
+  last_step  bigint,  -- the latest time step accepted; NULL until a first code binds the secret
+  cleared_at timestamptz,  -- when staff last cleared a binding
+  CHECK (last_step IS NULL OR secret IS NOT NULL)
+);

@@ -1,0 +1,29 @@
+"""Whether a user still has money here, or something under way that may bring some.
+
+Such an account cannot be closed, and disabling it lapses.
+"""
+
+from collections.abc import Callable
+
+from sqlalchemy import Connection
+
+from lumbung.ledger import wallets
+from lumbung.ledger.mutations import Currency
+from lumbung.vault import queries as vaults
+
+
+def _has_balance(conn: Connection, user_id: int) -> bool:
+    """Promotional credit is not money, and ends with the account."""
+    return any(row.available or row.frozen for row in wallets.balances(conn, user_id) if row.currency is Currency.COIN)
+
+
+# A line for each feature. Users and staff see the names. Whatever opens such business calls `users.require_parties`.
+CHECKS: dict[str, Callable[[Connection, int], bool]] = {
+    "VAULT": vaults.has_open_vault,
+    # Last, because the others end by paying into it: money that moves while we look is still seen.
+    "BALANCE": _has_balance,
+}
+
+
+def open_business(conn: Connection, user_id: int) -> list[str]:
+    return [name for name, is_open in CHECKS.items() if is_open(conn, user_id)]
