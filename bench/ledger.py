@@ -33,14 +33,15 @@ def _debit(user_id: int, amount: Decimal, key: str) -> Mutation:
 def _client(url: str, name: str, batch_size: int, wallets: range, start_at: float, seconds: int) -> tuple[int, float]:
     """Posts credits and debits to random wallets. Returns how many, and when it stopped."""
     engine = db.open_engine(url, 1)
-    engine.connect().close()
+    conn = engine.connect()  # kept for the whole run, as pgbench keeps its own
     chance, serial, posted = random.Random(name), count(), 0
     time.sleep(max(0, start_at - time.time()))
     while time.time() < start_at + seconds:
         post = chance.choice((_credit, _debit))
         batch = [post(user_id, AMOUNT, f"{name}:{next(serial)}") for user_id in chance.choices(wallets, k=batch_size)]
-        with engine.begin() as conn:
+        with conn.begin():
             posted += len(apply_mutations(conn, batch, at=datetime.now(UTC)))
+    conn.close()
     engine.dispose()
     return posted, time.time()
 

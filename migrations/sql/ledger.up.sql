@@ -135,6 +135,14 @@ CREATE TYPE ledger_mutation AS (
   key text COLLATE "C", kind entry_kind, user_id bigint, currency currency, amount text, source ledger_account,
   destination ledger_account, biz_type text COLLATE "C", reference text, reverses_id bigint);
 
+CREATE FUNCTION available_sign(kind entry_kind) RETURNS int LANGUAGE sql IMMUTABLE AS $$
+  SELECT CASE kind WHEN 'INCOME' THEN 1 WHEN 'UNFREEZE' THEN 1 WHEN 'EXPENSE' THEN -1 WHEN 'FREEZE' THEN -1 ELSE 0 END
+$$;
+
+CREATE FUNCTION frozen_sign(kind entry_kind) RETURNS int LANGUAGE sql IMMUTABLE AS $$
+  SELECT CASE kind WHEN 'FREEZE' THEN 1 WHEN 'UNFREEZE' THEN -1 WHEN 'SETTLE_FROZEN' THEN -1 ELSE 0 END
+$$;
+
 -- The planner settings pin index look-ups: a plan made while the tables were empty must stay good when they are not.
 CREATE FUNCTION apply_mutations(batch json, business_time timestamptz)
 RETURNS TABLE (entry_key text, entry_id bigint, available_now numeric, frozen_now numeric, replayed boolean)
@@ -147,6 +155,8 @@ DECLARE
   m ledger_mutation;
   routed ledger_mutation;
   exact numeric;
+  to_available numeric;
+  to_frozen numeric;
   in_clearing numeric := 0;
   cost_is_unavoidable boolean;
   debits_reserve boolean := false;
@@ -189,6 +199,30 @@ BEGIN
 
   IF debits_reserve THEN
     PERFORM lock_reserve();
+  ELSIF cardinality(mutations) = 1 AND m.kind <> 'MOVE' THEN
+    -- For one mutation, starting the set-wise plan below costs more than the work. So the usual case, a new key
+    -- on a wallet that covers it, is posted here. Any other case changes nothing and goes on.
+    to_available := exact * available_sign(m.kind);
+    to_frozen := exact * frozen_sign(m.kind);
+    SELECT available + to_available, frozen + to_frozen INTO available_now, frozen_now FROM user_assets
+    WHERE user_id = m.user_id AND currency = m.currency FOR NO KEY UPDATE;
+    IF available_now >= 0 AND frozen_now >= 0 THEN
+      INSERT INTO asset_ledgers VALUES (
+        DEFAULT, m.user_id, m.reverses_id, business_time, m.currency, m.kind, m.source, m.destination, exact,
+        to_available, available_now - to_available, available_now, to_frozen, frozen_now - to_frozen, frozen_now,
+        m.biz_type, m.reference, m.key)
+      ON CONFLICT (idempotency_key) DO NOTHING RETURNING id INTO entry_id;
+      IF FOUND THEN
+        UPDATE user_assets
+        SET available = available_now, frozen = frozen_now, total_in = total_in + greatest(to_available + to_frozen, 0),
+            total_out = total_out - least(to_available + to_frozen, 0)
+        WHERE user_id = m.user_id AND currency = m.currency;
+        entry_key := m.key;
+        replayed := false;
+        RETURN NEXT;
+        RETURN;
+      END IF;
+    END IF;
   END IF;
 
   -- Creates the missing wallets and locks the others, in one pass in key order.
@@ -202,11 +236,8 @@ BEGIN
       SELECT fresh.*,
              coalesce(wallet.available, 0) + sum(available_delta) OVER so_far AS available_after,
              coalesce(wallet.frozen, 0) + sum(frozen_delta) OVER so_far AS frozen_after
-      FROM (SELECT given.*,
-                   amount::numeric * CASE kind WHEN 'INCOME' THEN 1 WHEN 'UNFREEZE' THEN 1 WHEN 'EXPENSE' THEN -1
-                                               WHEN 'FREEZE' THEN -1 ELSE 0 END AS available_delta,
-                   amount::numeric * CASE kind WHEN 'FREEZE' THEN 1 WHEN 'UNFREEZE' THEN -1
-                                               WHEN 'SETTLE_FROZEN' THEN -1 ELSE 0 END AS frozen_delta
+      FROM (SELECT given.*, amount::numeric * available_sign(kind) AS available_delta,
+                   amount::numeric * frozen_sign(kind) AS frozen_delta
             FROM unnest(mutations) WITH ORDINALITY given
             WHERE NOT EXISTS (SELECT FROM asset_ledgers WHERE idempotency_key = given.key) OFFSET 0) fresh
       LEFT JOIN user_assets wallet USING (user_id, currency)
