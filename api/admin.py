@@ -5,6 +5,7 @@ from fastapi import FastAPI
 from api.admin_routes import (
     approval,
     auth,
+    kyc,
     treasury,
     vault,
 )
@@ -14,6 +15,7 @@ from lumbung.runtime import Runtime
 ROUTERS = [
     approval.router,
     auth.router,
+    kyc.router,
     treasury.router,
     vault.router,
 ]

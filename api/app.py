@@ -4,6 +4,8 @@ from fastapi import FastAPI
 
 from api.app_routes import (
     asset,
+    files,
+    kyc,
     user,
     vault,
 )
@@ -12,6 +14,8 @@ from lumbung.runtime import Runtime
 
 ROUTERS = [
     asset.router,
+    files.router,
+    kyc.router,
     user.router,
     vault.router,
 ]

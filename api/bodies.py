@@ -1,5 +1,8 @@
 """Reading a request body within its limit, and refusing JSON that could not be stored."""
 
+from typing import Annotated
+
+from fastapi import Depends, Request
 from pydantic_core import from_json
 from starlette.requests import ClientDisconnect
 from starlette.types import Receive
@@ -33,3 +36,17 @@ def check_json(body: bytes) -> None:
         raise InvalidRequest(f"The body is not usable JSON: {error}") from None
     if b"\\u0000" in body.replace(b"\\\\", b""):
         raise InvalidRequest("Text must not contain the NUL character.")
+
+
+async def _raw_body(request: Request) -> bytes:
+    return await request.body()
+
+
+# A route under /files/ whose body is the file itself takes an `Upload`, and gives RAW_UPLOAD as its `openapi_extra`.
+Upload = Annotated[bytes, Depends(_raw_body)]
+RAW_UPLOAD = {
+    "requestBody": {
+        "required": True,
+        "content": {"application/octet-stream": {"schema": {"type": "string", "format": "binary"}}},
+    }
+}

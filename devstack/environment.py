@@ -3,6 +3,7 @@
 import json
 import os
 from collections.abc import Iterator, Mapping
+from pathlib import Path
 
 from devstack.addresses import Ports, http_url
 from devstack.credentials import Credentials
@@ -15,7 +16,7 @@ PREFIX = "LUMBUNG_"
 
 
 def stack_variables(
-    ports: Ports, credentials: Credentials, postgres: Postgres, redis: Redis, temporal: Temporal
+    files_dir: Path, ports: Ports, credentials: Credentials, postgres: Postgres, redis: Redis, temporal: Temporal
 ) -> dict[str, str]:
     """The caller's own variables, with the stack's addresses and secrets in place of any that they set."""
     fields = {  # of `Config`
@@ -29,13 +30,18 @@ def stack_variables(
         "temporal_ui_url": http_url(ports.temporal_ui),
         "encryption_keys": credentials.secret("encryption_keys", lambda: generate_key("k1")),
         "lookup_key": credentials.secret("lookup_key"),
+        "files_dir": str(files_dir),
         # The caller's shell may describe a real deployment. None of that may be reached from here.
         "replica_url": "",
         "temporal_tls": False,
         "temporal_api_key": "",
         **provider_config(http_url(ports.sandbox), credentials.secret),
     }
-    inherited = {name.upper(): value for name, value in os.environ.items() if name.upper().startswith(PREFIX)}
+    inherited = {
+        name.upper(): value
+        for name, value in os.environ.items()
+        if name.upper().startswith(PREFIX) and not name.upper().startswith(f"{PREFIX}S3")
+    }
     return inherited | dict(_flatten(fields, PREFIX))
 
 

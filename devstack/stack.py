@@ -56,7 +56,9 @@ class _Stack:
         )
         self.redis = Redis(binaries, folder.redis, ports.redis, secret("redis_password"), log_file=log("redis"))
         self.temporal = Temporal(binaries, folder.temporal, ports.temporal, ports.temporal_ui, log_file=log("temporal"))
-        self.variables = stack_variables(ports, credentials, self.postgres, self.redis, self.temporal)
+        self.variables = stack_variables(
+            folder.path.resolve() / "files", ports, credentials, self.postgres, self.redis, self.temporal
+        )
         self.environment = child_environment(self.variables)
         self.supervisor = Supervisor(say, self._publish)
         self.ready = False

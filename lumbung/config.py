@@ -1,6 +1,7 @@
 """What a deployment sets once, through LUMBUNG_* variables. What staff can change is in `settings`."""
 
 from ipaddress import ip_address
+from pathlib import Path
 from typing import Annotated, Literal, get_args
 from urllib.parse import urlsplit
 from zoneinfo import ZoneInfo
@@ -9,6 +10,7 @@ from pydantic import AfterValidator, Field, IPvAnyNetwork, SecretStr, StringCons
 from pydantic_settings import BaseSettings, SettingsConfigDict
 
 from lumbung.errors import Fault
+from lumbung.files.config import S3Config
 from lumbung.providers.config import ProviderConfig, configured
 
 
@@ -42,6 +44,9 @@ class Config(BaseSettings):
 
     encryption_keys: SecretStr = Field(description="`id:base64,id:base64`, 32 bytes each. The first one encrypts.")
     lookup_key: SecretStr = Field(min_length=32, description="Keys the hashes that find encrypted values.")
+
+    files_dir: Path = Path("files")
+    s3: S3Config | None = None
 
     business_zone: ZoneInfo = ZoneInfo("Asia/Jakarta")
     coin_idr: Annotated[int, Field(ge=1), AfterValidator(_converts_exactly)] = 1000

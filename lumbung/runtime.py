@@ -11,6 +11,7 @@ from lumbung import db
 from lumbung.clock import Clock, MovableClock
 from lumbung.config import Config
 from lumbung.crypto import Keyring
+from lumbung.files.stores import ObjectStore, open_store
 from lumbung.settings.cache import SettingsCache
 
 REDIS_TIMEOUT_SECONDS = 3
@@ -25,6 +26,7 @@ class Runtime:
     redis: Redis
     token_redis: Redis
     keyring: Keyring
+    files: ObjectStore
     settings: SettingsCache
     cleanup: ExitStack  # closes with the process
 
@@ -50,6 +52,7 @@ def open_runtime(config: Config, clock: Clock | None = None) -> Iterator[Runtime
         if clock is None:
             zone = config.business_zone
             clock = MovableClock(zone, engine(database_url, 1)) if config.embedded else Clock(zone)
+        keyring = Keyring(config.encryption_keys.get_secret_value(), config.lookup_key.get_secret_value())
         settings = SettingsCache(database_url)
         cleanup.callback(settings.close)
         yield Runtime(
@@ -59,7 +62,8 @@ def open_runtime(config: Config, clock: Clock | None = None) -> Iterator[Runtime
             replica=engine(replica_url, config.database_pool_size) if replica_url else primary,
             redis=redis(config.redis_url.get_secret_value()),
             token_redis=redis(config.token_redis_url.get_secret_value()),
-            keyring=Keyring(config.encryption_keys.get_secret_value(), config.lookup_key.get_secret_value()),
+            keyring=keyring,
+            files=open_store(config, keyring, clock),
             settings=settings,
             cleanup=cleanup,
         )

@@ -86,7 +86,7 @@ def config_overrides():
 
 
 @pytest.fixture
-def config(request, new_database, redis_server, http_hosts, config_overrides):
+def config(request, new_database, redis_server, http_hosts, config_overrides, tmp_path):
     uses_temporal = "temporal" in request.fixturenames
     fields = {
         "environment": "embedded",
@@ -98,6 +98,7 @@ def config(request, new_database, redis_server, http_hosts, config_overrides):
             request.getfixturevalue("temporal_server").address if uses_temporal else f"{LOOPBACK}:{free_port()}"
         ),
         "temporal_namespace": f"test-{secrets.token_hex(6)}",
+        "files_dir": tmp_path / "files",
         "encryption_keys": generate_key("k1"),
         "lookup_key": secrets.token_hex(32),
         **provider_config(http_hosts["sandbox"].url, lambda name: f"marker-secret-{name}"),

@@ -1,0 +1,1 @@
+"""Private objects, reached through short-lived links."""

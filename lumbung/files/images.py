@@ -1,0 +1,20 @@
+from io import BytesIO
+
+from PIL import Image
+
+from lumbung.files.errors import InvalidImage
+
+PIXELS_MAX = 60_000_000
+_EXTENSIONS = {"JPEG": "jpg", "MPO": "jpg", "PNG": "png", "WEBP": "webp"}  # MPO is the JPEG that many phones write
+
+
+def image_extension(content: bytes) -> str:
+    """Judges a picture by its bytes, whatever the upload claims to be."""
+    try:
+        with Image.open(BytesIO(content), formats=["JPEG", "PNG", "WEBP"]) as image:
+            if image.width * image.height > PIXELS_MAX:
+                raise InvalidImage(f"The picture has more than {PIXELS_MAX} pixels.", max_pixels=PIXELS_MAX)
+            image.verify()
+            return _EXTENSIONS[image.format or ""]
+    except (OSError, SyntaxError, ValueError, Image.DecompressionBombError):
+        raise InvalidImage from None

@@ -1,0 +1,1 @@
+"""Identity documents, and their review by staff."""

@@ -1,0 +1,101 @@
+"""The staff's side: the queue, one record with its photos, and the decision."""
+
+import psycopg
+from sqlalchemy import Connection
+
+from lumbung import db, paging
+from lumbung.clock import Clock
+from lumbung.crypto import Keyring
+from lumbung.files.stores import ObjectStore
+from lumbung.kyc.documents import NUMBER_FIELD
+from lumbung.kyc.errors import DocumentInUse, KycAlreadyReviewed, KycNotFound
+from lumbung.kyc.service import KycStatus, KycSummary, RejectReason
+from lumbung.paging import Listing, Window
+from lumbung.records import Id
+from lumbung.staff import audit, scope
+from lumbung.staff.admins import Admin
+
+
+class KycSearch(Window):
+    status: KycStatus | None = None
+    user_id: Id | None = None
+
+
+class KycDetail(KycSummary):
+    number: str
+    front_photo: str | None
+    back_photo: str | None
+    holder_photo: str | None
+    document_in_use: bool  # it has passed in another record, so this one cannot
+
+
+def search(conn: Connection, admin: Admin, request: KycSearch) -> Listing[KycSummary]:
+    """The pending queue is oldest first; anything else is newest first."""
+    conditions, params = paging.where(
+        status=("status = %(status)s", request.status), user_id=("user_id = %(user_id)s", request.user_id)
+    )
+    sql = f"SELECT *, id AS kyc_id FROM kyc_records WHERE {scope.condition(admin, 'user_id')} AND {conditions}"
+    order_by = "submitted_at, id" if request.status is KycStatus.PENDING else "id DESC"
+    return paging.fetch_listing(conn, KycSummary, sql, request, order_by=order_by, **params)
+
+
+def detail(conn: Connection, keyring: Keyring, store: ObjectStore, admin: Admin, kyc_id: int) -> KycDetail:
+    """The number in clear, and photo links that last a few minutes."""
+    record = _find(conn, admin, kyc_id)
+
+    def link(photo: str | None) -> str | None:
+        # An imported record keeps its 1.0 address.
+        return store.link(photo) if photo and photo.startswith("kyc/") else photo
+
+    shown = {name: link(getattr(record, name)) for name in ("front_photo", "back_photo", "holder_photo")}
+    return record.model_copy(update={**shown, "number": keyring.decrypt(record.number, NUMBER_FIELD, kyc_id)})
+
+
+def decide(conn: Connection, clock: Clock, admin: Admin, kyc_id: int, reject_reason: RejectReason | None) -> KycSummary:
+    """Passes the record, or rejects it if there is a reason. The same decision again changes nothing."""
+    record = _find(conn, admin, kyc_id, "FOR NO KEY UPDATE")
+    status = KycStatus.REJECTED if reject_reason else KycStatus.PASSED
+    if (record.status, record.reject_reason) == (status, reject_reason):
+        return KycSummary.model_validate(record.model_dump())
+    if record.status is not KycStatus.PENDING:
+        raise KycAlreadyReviewed(status=record.status)
+    audit.record(
+        conn,
+        clock,
+        admin.id,
+        "kyc.review",
+        f"kyc:{kyc_id}",
+        user_id=record.user_id,
+        before={"status": record.status},
+        after={"status": status, "reject_reason": reject_reason},
+    )
+    try:
+        return db.fetch_one(
+            conn,
+            KycSummary,
+            """UPDATE kyc_records
+               SET status = %(status)s, reject_reason = %(reason)s, reviewed_by = %(admin_id)s, reviewed_at = %(now)s
+               WHERE id = %(id)s RETURNING *, id AS kyc_id""",
+            id=kyc_id,
+            status=status,
+            reason=reject_reason,
+            admin_id=admin.id,
+            now=clock.now(),
+        )
+    except psycopg.errors.UniqueViolation:
+        raise DocumentInUse from None
+
+
+def _find(conn: Connection, admin: Admin, kyc_id: int, locking: str = "") -> KycDetail:
+    record = db.fetch_optional(
+        conn,
+        KycDetail,
+        f"""SELECT *, id AS kyc_id,
+                   EXISTS (SELECT FROM kyc_records other WHERE other.document_hash = kyc.document_hash
+                           AND other.status = 'PASSED' AND other.id <> kyc.id) AS document_in_use
+            FROM kyc_records kyc WHERE id = %(id)s AND {scope.condition(admin, "kyc.user_id")} {locking}""",
+        id=kyc_id,
+    )
+    if record is None:
+        raise KycNotFound
+    return record

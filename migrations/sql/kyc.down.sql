@@ -1,0 +1,1 @@
+DROP TABLE kyc_records, kyc_photos;
