@@ -6,6 +6,7 @@ from api.admin_routes import (
     approval,
     auth,
     kyc,
+    product,
     treasury,
     vault,
 )
@@ -16,6 +17,7 @@ ROUTERS = [
     approval.router,
     auth.router,
     kyc.router,
+    product.router,
     treasury.router,
     vault.router,
 ]

@@ -6,6 +6,7 @@ from api.app_routes import (
     asset,
     files,
     kyc,
+    product,
     user,
     vault,
 )
@@ -16,6 +17,7 @@ ROUTERS = [
     asset.router,
     files.router,
     kyc.router,
+    product.router,
     user.router,
     vault.router,
 ]

@@ -54,6 +54,14 @@ class BizType(Choice):
     GOODWILL = auto()
     CONSUME_GRANT = auto()
 
+    # Savings
+    HOLDING_PURCHASE = auto()
+    HOLDING_DISCOUNT = auto()
+    HOLDING_ESCROW = auto()
+    HOLDING_YIELD = auto()
+    HOLDING_MATURITY = auto()
+    HOLDING_REDEMPTION = auto()
+
     # Vaults
     VAULT_GRANT = auto()
     VAULT_RELEASE = auto()

@@ -1,0 +1,38 @@
+from fastapi import APIRouter
+
+from api.calls import SignedInUser
+from lumbung.paging import Page
+from lumbung.product import views
+from lumbung.product.terms import Shares
+from lumbung.product.views import DatedQuote, Offer, OfferRequest
+from lumbung.records import Id, Input
+
+router = APIRouter(prefix="/v1/product", tags=["product"])
+
+
+class OfferRef(Input):
+    product_id: Id
+
+
+class QuoteRequest(OfferRef):
+    shares: Shares = 1
+
+
+@router.post("/list")
+def list_offers(body: OfferRequest, call: SignedInUser) -> Page[Offer]:
+    """Products that are on sale or about to be."""
+    with call.begin() as conn:
+        return views.offers(conn, call.clock, body)
+
+
+@router.post("/detail")
+def detail(body: OfferRef, call: SignedInUser) -> Offer:
+    with call.begin() as conn:
+        return views.offer(conn, call.clock, body.product_id)
+
+
+@router.post("/quote")
+def quote(body: QuoteRequest, call: SignedInUser) -> DatedQuote:
+    """The price, the dates and each day's yield of an order placed now."""
+    with call.begin() as conn:
+        return views.dated_quote(conn, call.clock, body.product_id, body.shares)

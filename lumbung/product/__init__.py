@@ -1,0 +1,1 @@
+"""Term savings products: what is on offer, and on what terms."""
