@@ -2,13 +2,15 @@ from fastapi import APIRouter
 from sqlalchemy import Connection
 
 from api.calls import Nothing, SignedInUser
+from lumbung.accounts.totp import OtpCode
 from lumbung.ledger import wallets
 from lumbung.ledger.wallets import Balance, Entry, HistoryRequest
 from lumbung.money import Amount, PositiveAmount
 from lumbung.paging import Items, Page
 from lumbung.receipts import RepeatableRequest
 from lumbung.records import Id, Record
-from lumbung.wallet import transfers
+from lumbung.wallet import limits, transfers
+from lumbung.wallet.limits import Allowance
 
 router = APIRouter(prefix="/v1/asset", tags=["asset"])
 
@@ -16,6 +18,7 @@ router = APIRouter(prefix="/v1/asset", tags=["asset"])
 class Transfer(RepeatableRequest):
     to_user_id: Id
     amount: PositiveAmount
+    otp: OtpCode | None = None
 
 
 class Transferred(Record):
@@ -35,16 +38,25 @@ def ledger(body: HistoryRequest, call: SignedInUser) -> Page[Entry]:
         return wallets.history(conn, call.user_id, body)
 
 
+@router.post("/transfer-allowance")
+def transfer_allowance(body: Nothing, call: SignedInUser) -> Allowance:
+    with call.begin() as conn:
+        return limits.allowance(conn, call.runtime, call.user_id)
+
+
 @router.post("/transfer")
 def transfer(body: Transfer, call: SignedInUser) -> Transferred:
+    """Needs `otp` once the day's transfers and gifts pass the allowance."""
+
     def send(conn: Connection, receipt_id: int) -> Transferred:
         available = transfers.transfer(
             conn,
-            call.clock,
+            call.runtime,
             transfer_id=receipt_id,
             from_user_id=call.user_id,
             to_user_id=body.to_user_id,
             amount=body.amount,
+            otp=body.otp,
         )
         return Transferred(available=available)
 

@@ -7,8 +7,11 @@ from lumbung.files.stores import new_key
 from lumbung.kyc import service
 from lumbung.kyc.service import KycSummary, Submission
 from lumbung.records import Record
+from lumbung.throttle import Throttle
 
 router = APIRouter(tags=["kyc"])
+
+PHOTO_UPLOADS = Throttle("kyc-photos", limit=30, seconds=86_400)
 
 
 class PhotoStored(Record):
@@ -23,6 +26,7 @@ class Standing(Record):
 def upload_photo(content: Upload, call: SignedInUser) -> PhotoStored:
     """The body is the picture itself: JPEG, PNG or WebP, up to 10 MB."""
     key = new_key("kyc", image_extension(content))
+    PHOTO_UPLOADS.hit(call.runtime.redis, call.user_id)
     call.runtime.files.put(key, content)
     with call.begin() as conn:
         return PhotoStored(photo_id=service.add_photo(conn, call.clock, call.user_id, key))

@@ -3,19 +3,28 @@ from decimal import Decimal
 from sqlalchemy import Connection
 
 from lumbung.accounts import users
-from lumbung.clock import Clock
 from lumbung.ledger.mutations import Account, BizType, expense, income
 from lumbung.ledger.posting import apply_mutations
+from lumbung.runtime import Runtime
+from lumbung.wallet import limits
 from lumbung.wallet.errors import TransferToSelf
 
 
 def transfer(
-    conn: Connection, clock: Clock, *, transfer_id: int, from_user_id: int, to_user_id: int, amount: Decimal
+    conn: Connection,
+    runtime: Runtime,
+    *,
+    transfer_id: int,
+    from_user_id: int,
+    to_user_id: int,
+    amount: Decimal,
+    otp: str | None,
 ) -> Decimal:
     """Returns what the sender has left."""
     if from_user_id == to_user_id:
         raise TransferToSelf
-    users.require_parties(conn, clock, payer_id=from_user_id, receiver_ids=[to_user_id])
+    users.require_parties(conn, runtime.clock, payer_id=from_user_id, receiver_ids=[to_user_id])
+    limits.count_outgoing(conn, runtime, from_user_id, amount, otp)
     legs = [
         expense(
             from_user_id,
@@ -34,5 +43,5 @@ def transfer(
             reference=f"user:{from_user_id}",
         ),
     ]
-    sent, _ = apply_mutations(conn, legs, at=clock.now())
+    sent, _ = apply_mutations(conn, legs, at=runtime.clock.now())
     return sent.available
