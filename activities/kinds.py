@@ -1,8 +1,10 @@
 """Every kind of entity workflow. The sweep and the embedded stack's clock go through this list."""
 
 from lumbung.outbox import WorkflowKind
+from lumbung.rewards.service import REWARD_WORKFLOW
 from lumbung.vault.service import VAULT_WORKFLOW
 
 KINDS: list[WorkflowKind] = [
+    REWARD_WORKFLOW,
     VAULT_WORKFLOW,
 ]

@@ -1,8 +1,10 @@
 from activities.base import Activities
+from activities.rewards import RewardActivities
 from activities.sweep import SweepActivities
 from activities.vault import VaultActivities
 
 ACTIVITIES: list[type[Activities]] = [
+    RewardActivities,
     SweepActivities,
     VaultActivities,
 ]

@@ -7,6 +7,7 @@ from api.admin_routes import (
     auth,
     kyc,
     product,
+    reward,
     treasury,
     vault,
 )
@@ -18,6 +19,7 @@ ROUTERS = [
     auth.router,
     kyc.router,
     product.router,
+    reward.router,
     treasury.router,
     vault.router,
 ]

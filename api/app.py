@@ -7,6 +7,7 @@ from api.app_routes import (
     files,
     kyc,
     product,
+    reward,
     user,
     vault,
 )
@@ -18,6 +19,7 @@ ROUTERS = [
     files.router,
     kyc.router,
     product.router,
+    reward.router,
     user.router,
     vault.router,
 ]

@@ -1,7 +1,9 @@
+from workflows.rewards import RewardWorkflow
 from workflows.sweep import SweepWorkflow
 from workflows.vault import VaultWorkflow
 
 WORKFLOWS: list[type] = [
+    RewardWorkflow,
     SweepWorkflow,
     VaultWorkflow,
 ]

@@ -1,0 +1,1 @@
+"""One karma balance for each user, shared by partner sites. Points are not money."""

@@ -1,0 +1,1 @@
+"""Cosmetic resources, the inventories that hold them, and rewards that are earned once."""
