@@ -1,0 +1,1 @@
+"""Tables that people upload (`reading.read_table`) and download (`writing.csv_lines`)."""
