@@ -8,6 +8,7 @@ pytest_plugins = [
     "tests.support.people",
     "tests.support.savings",
     "tests.support.temporal",
+    "tests.support.treasury",
 ]
 
 settings.register_profile(

@@ -51,6 +51,11 @@ class BizType(Choice):
 
     # Treasury
     FUNDING = auto()
+    DRAWING = auto()
+    CASH_MOVE = auto()
+    LOSS = auto()
+    SHORTFALL_COVER = auto()
+    REVERSAL = auto()
     GOODWILL = auto()
     CONSUME_GRANT = auto()
 

@@ -3,3 +3,23 @@ from lumbung.errors import Refusal
 
 class IntakeClosed(Refusal, code=22001, status=409):
     """No new money is taken until what customers are already owed is covered."""
+
+
+class CashInsufficient(Refusal, code=22002, status=409):
+    """The books show less cash than this in that account."""
+
+
+class NotReversible(Refusal, code=22003, status=409):
+    """This entry cannot be reversed."""
+
+
+class EntryNotFound(Refusal, code=22004, status=404):
+    """There is no such entry."""
+
+
+class OperationNotFound(Refusal, code=22005, status=404):
+    """There is no such treasury operation."""
+
+
+class ShortfallSmaller(Refusal, code=22006, status=409):
+    """The shortfall is smaller than this."""
