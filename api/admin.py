@@ -4,26 +4,36 @@ from fastapi import FastAPI
 
 from api.admin_routes import (
     approval,
+    audit,
     auth,
     kyc,
+    ledger,
     product,
     reward,
+    settings,
+    staff,
     treasury,
     vault,
 )
 from api.build import build_api
+from lumbung.features import load_every_feature
 from lumbung.runtime import Runtime
 
 ROUTERS = [
     approval.router,
+    audit.router,
     auth.router,
     kyc.router,
+    ledger.router,
     product.router,
     reward.router,
+    settings.router,
+    staff.router,
     treasury.router,
     vault.router,
 ]
 
 
 def create_admin(runtime: Runtime) -> FastAPI:
+    load_every_feature()
     return build_api(runtime, "Lumbung admin API", ROUTERS, for_mobile_app=False)

@@ -4,6 +4,7 @@ from fastapi import FastAPI
 
 from api.app_routes import (
     asset,
+    content,
     files,
     kyc,
     product,
@@ -16,6 +17,7 @@ from lumbung.runtime import Runtime
 
 ROUTERS = [
     asset.router,
+    content.router,
     files.router,
     kyc.router,
     product.router,

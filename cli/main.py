@@ -7,7 +7,9 @@ import sqlalchemy.exc
 import typer
 
 from cli import (
+    admin,
     books,
+    keys,
     processes,
     schema,
     up,
@@ -19,6 +21,8 @@ app.add_typer(up.app)
 app.add_typer(books.app)
 app.add_typer(processes.app)
 app.add_typer(schema.app, name="db")
+app.add_typer(admin.app, name="admin")
+app.add_typer(keys.app, name="keys")
 
 
 def main() -> None:

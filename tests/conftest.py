@@ -3,6 +3,7 @@ from hypothesis import HealthCheck, settings
 pytest_plugins = [
     "tests.support.servers",
     "tests.support.accounts",
+    "tests.support.commands",
     "tests.support.http",
     "tests.support.kyc",
     "tests.support.people",

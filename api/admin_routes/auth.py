@@ -1,21 +1,15 @@
-from typing import Annotated
-
 from fastapi import APIRouter
-from pydantic import Field
 
-from api.calls import Anyone
-from lumbung.accounts.errors import InvalidCredentials
-from lumbung.accounts.passwords import password_matches
+from api.calls import AnyAdmin, Anyone, Done, Nothing
+from lumbung.accounts.totp import NewSecret, OtpCode
 from lumbung.records import Input, Record
-from lumbung.staff import admins
+from lumbung.staff import appointments, sign_in
+from lumbung.staff.appointments import Member
+from lumbung.staff.permissions import Permission
+from lumbung.staff.sign_in import AdminLogin, PasswordChange
 from lumbung.tokens import ADMIN_TOKENS
 
 router = APIRouter(prefix="/v1/admin/auth", tags=["auth"])
-
-
-class AdminLogin(Input):
-    username: Annotated[str, Field(min_length=1, max_length=320)]
-    password: Annotated[str, Field(max_length=1024)]
 
 
 class AdminSignedIn(Record):
@@ -23,10 +17,48 @@ class AdminSignedIn(Record):
     expires_in: int
 
 
+class OwnAccess(Member):
+    permissions: list[Permission]
+
+
+class FirstCode(Input):
+    code: OtpCode
+
+
 @router.post("/login")
 def login(body: AdminLogin, call: Anyone) -> AdminSignedIn:
+    """An admin who has bound an authenticator gets OTP_REQUIRED until `otp` is sent too."""
+    return AdminSignedIn.model_validate(sign_in.sign_in(call.runtime, body, call.client_address))
+
+
+@router.post("/logout")
+def logout(body: Nothing, call: AnyAdmin) -> Done:
+    ADMIN_TOKENS.revoke(call.runtime.token_redis, call.token)
+    return Done()
+
+
+@router.post("/me")
+def me(body: Nothing, call: AnyAdmin) -> OwnAccess:
     with call.begin() as conn:
-        admin_id, password_hash = admins.find_credentials(conn, body.username)
-    if not password_matches(body.password, password_hash) or admin_id is None:
-        raise InvalidCredentials
-    return AdminSignedIn.model_validate(ADMIN_TOKENS.issue(call.runtime.token_redis, call.clock, admin_id))
+        member = appointments.get_member(conn, call.admin.id)
+    return OwnAccess(**dict(member), permissions=sorted(call.admin.permissions))
+
+
+@router.post("/change-password")
+def change_password(body: PasswordChange, call: AnyAdmin) -> Done:
+    """Ends all of the admin's sign-ins."""
+    sign_in.change_password(call.runtime, call.admin, body)
+    return Done()
+
+
+@router.post("/otp-generate")
+def otp_generate(body: Nothing, call: AnyAdmin) -> NewSecret:
+    with call.begin() as conn:
+        return sign_in.generate_secret(conn, call.runtime, call.admin)
+
+
+@router.post("/otp-bind")
+def otp_bind(body: FirstCode, call: AnyAdmin) -> Done:
+    with call.begin() as conn:
+        sign_in.bind_secret(conn, call.runtime, call.admin, body.code)
+    return Done()

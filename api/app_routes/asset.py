@@ -4,15 +4,19 @@ from sqlalchemy import Connection
 from api.calls import Nothing, SignedInUser
 from lumbung.accounts.totp import OtpCode
 from lumbung.ledger import wallets
-from lumbung.ledger.wallets import Balance, Entry, HistoryRequest
+from lumbung.ledger.wallets import Balance, Buckets, Entry, HistoryRequest
 from lumbung.money import Amount, PositiveAmount
 from lumbung.paging import Items, Page
 from lumbung.receipts import RepeatableRequest
-from lumbung.records import Id, Record
+from lumbung.records import Id, Input, Record, UnixTime
 from lumbung.wallet import limits, transfers
 from lumbung.wallet.limits import Allowance
 
 router = APIRouter(prefix="/v1/asset", tags=["asset"])
+
+
+class Moment(Input):
+    at: UnixTime
 
 
 class Transfer(RepeatableRequest):
@@ -29,6 +33,12 @@ class Transferred(Record):
 def balances(body: Nothing, call: SignedInUser) -> Items[Balance]:
     with call.begin() as conn:
         return Items(items=wallets.balances(conn, call.user_id))
+
+
+@router.post("/balances-at")
+def balances_at(body: Moment, call: SignedInUser) -> Items[Buckets]:
+    with call.begin() as conn:
+        return Items(items=wallets.balances_at(conn, call.user_id, body.at))
 
 
 @router.post("/ledger")

@@ -1,5 +1,6 @@
 """Reading one user's balances and entries."""
 
+from datetime import datetime
 from typing import Any
 
 from sqlalchemy import Connection
@@ -11,10 +12,13 @@ from lumbung.paging import Page, PageRequest
 from lumbung.records import Input, Record, UnixTime
 
 
-class Balance(Record):
+class Buckets(Record):
     currency: Currency
     available: Amount
     frozen: Amount
+
+
+class Balance(Buckets):
     total_in: Amount
     total_out: Amount
 
@@ -63,6 +67,23 @@ def balances(conn: Connection, user_id: int) -> list[Balance]:
            LEFT JOIN user_assets wallet ON wallet.user_id = %(user_id)s AND wallet.currency = known.currency
            ORDER BY 1""",
         user_id=user_id,
+    )
+
+
+def balances_at(conn: Connection, user_id: int, moment: datetime) -> list[Buckets]:
+    """As the last entry up to the end of that second left them."""
+    return db.fetch_all(
+        conn,
+        Buckets,
+        """SELECT known.currency, coalesce(available_after, 0) AS available, coalesce(frozen_after, 0) AS frozen
+           FROM unnest(enum_range(NULL::currency)) known (currency)
+           LEFT JOIN LATERAL (SELECT * FROM asset_ledgers
+                              WHERE user_id = %(user_id)s AND currency = known.currency
+                                AND created_at < %(moment)s + interval '1 second'
+                              ORDER BY id DESC LIMIT 1) last ON true
+           ORDER BY 1""",
+        user_id=user_id,
+        moment=moment,
     )
 
 

@@ -46,12 +46,17 @@ def create_admin(
     )
     if admin_id is None:
         raise UsernameTaken
-    db.execute(
-        conn, "INSERT INTO admin_roles SELECT %(id)s, unnest(%(roles)s::text[])", id=admin_id, roles=sorted(set(roles))
-    )
+    set_roles(conn, admin_id, roles)
     after = {"username": username, "roles": roles, "scope_user_id": scope_user_id}
     audit.record(conn, clock, created_by, "admin.create", f"admin:{admin_id}", after=after)
     return admin_id
+
+
+def set_roles(conn: Connection, admin_id: int, roles: Sequence[str]) -> None:
+    db.execute(conn, "DELETE FROM admin_roles WHERE admin_id = %(id)s", id=admin_id)
+    db.execute(
+        conn, "INSERT INTO admin_roles SELECT %(id)s, unnest(%(roles)s::text[])", id=admin_id, roles=sorted(set(roles))
+    )
 
 
 def get_active_admin(conn: Connection, admin_id: int) -> Admin:
@@ -68,11 +73,3 @@ def get_active_admin(conn: Connection, admin_id: int) -> Admin:
         permissions = possible if EVERY_PERMISSION in granted else possible.intersection(granted)
         return Admin(id=admin_id, username=username, scope_user_id=scope_user_id, permissions=permissions)
     raise Unauthenticated("This admin is no longer active.")
-
-
-def find_credentials(conn: Connection, username: str) -> tuple[int | None, str | None]:
-    """The admin's id and password hash."""
-    found = db.rows(
-        conn, "SELECT id, password_hash FROM admins WHERE username = %(name)s AND active", name=username.strip().lower()
-    )
-    return found[0] if found else (None, None)

@@ -10,11 +10,12 @@ from sqlalchemy import Connection
 
 from lumbung import db, paging
 from lumbung.clock import Clock
+from lumbung.errors import Forbidden, Unauthenticated
 from lumbung.paging import Listing, Window
 from lumbung.records import Choice, Record, UnixTime
 from lumbung.staff import audit, scope
-from lumbung.staff.admins import Admin
-from lumbung.staff.errors import ApprovalDecided, ApprovalNotFound, SelfApproval
+from lumbung.staff.admins import Admin, get_active_admin
+from lumbung.staff.errors import ApprovalDecided, ApprovalNotFound, RequesterRevoked, SelfApproval
 from lumbung.staff.permissions import Permission
 
 Payload = TypeVar("Payload", bound=BaseModel)
@@ -109,6 +110,10 @@ def approve(conn: Connection, clock: Clock, admin: Admin, approval_id: int) -> A
         return approval
     approval = _decide(conn, clock, admin, approval, ApprovalStatus.APPROVED, None)
     action = Action.by_name[approval.action]
+    try:
+        get_active_admin(conn, approval.requested_by).require(action.permission)
+    except (Unauthenticated, Forbidden):
+        raise RequesterRevoked from None
     payload = db.scalar(conn, "SELECT payload FROM approvals WHERE id = %(id)s", id=approval_id)
     action.execute(conn, clock, approval, action.payload_type.model_validate(payload))
     return approval

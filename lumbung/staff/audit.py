@@ -1,7 +1,32 @@
+from pydantic import JsonValue
 from sqlalchemy import Connection
 
-from lumbung import db
+from lumbung import db, paging
 from lumbung.clock import Clock
+from lumbung.paging import Listing, Window
+from lumbung.records import Id, Name, Record, UnixTime
+
+
+class AuditEntry(Record):
+    id: int
+    admin_id: int | None  # None: the command line
+    username: str | None
+    action: str
+    subject: str
+    user_id: int | None
+    reason: str | None
+    before: JsonValue
+    after: JsonValue
+    created_at: UnixTime
+
+
+class AuditSearch(Window):
+    admin_id: Id | None = None
+    user_id: Id | None = None
+    action: Name | None = None  # or its beginning, such as "vault."
+    subject: Name | None = None
+    since: UnixTime | None = None
+    until: UnixTime | None = None
 
 
 def record(
@@ -30,3 +55,16 @@ def record(
         after=db.jsonb(after),
         now=clock.now(),
     )
+
+
+def search_log(conn: Connection, search: AuditSearch) -> Listing[AuditEntry]:
+    conditions, params = paging.where(
+        admin_id=("admin_id = %(admin_id)s", search.admin_id),
+        user_id=("user_id = %(user_id)s", search.user_id),
+        action=("starts_with(action, %(action)s)", search.action),
+        subject=("subject = %(subject)s", search.subject),
+        since=("created_at >= %(since)s", search.since),
+        until=("created_at < %(until)s", search.until),
+    )
+    sql = f"SELECT *, (SELECT username FROM admins WHERE id = admin_id) FROM audit_log WHERE {conditions}"
+    return paging.fetch_listing(conn, AuditEntry, sql, search, **params)

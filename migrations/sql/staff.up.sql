@@ -4,6 +4,8 @@ CREATE TABLE admins (
   password_hash text,
   scope_user_id bigint REFERENCES users,  -- sees only users below this one; NULL sees everyone
   active        boolean NOT NULL DEFAULT true,
+  totp_secret   ciphertext,
+  totp_step     bigint,  -- the last time step accepted; NULL until the secret is bound
   created_at    timestamptz NOT NULL
 );
 

@@ -1,0 +1,32 @@
+from typing import Annotated
+
+from fastapi import APIRouter
+
+from api.calls import AdminCall, needs
+from lumbung.ledger.wallets import Balance
+from lumbung.paging import Items, Listing
+from lumbung.records import Id, Input
+from lumbung.staff.permissions import Permission
+from lumbung.wallet import staff_views
+from lumbung.wallet.staff_views import BookedEntry, EntrySearch
+
+router = APIRouter(prefix="/v1/admin/ledger", tags=["ledger"])
+
+Reader = Annotated[AdminCall, needs(Permission.LEDGER_READ)]
+
+
+class WalletOwner(Input):
+    user_id: Id
+
+
+@router.post("/list")
+def list_entries(body: EntrySearch, call: Reader) -> Listing[BookedEntry]:
+    """Newest first. For an admin with a data scope, a total of 10,001 means "more than 10,000"."""
+    with call.begin_on_replica() as conn:
+        return staff_views.search_entries(conn, call.admin, body)
+
+
+@router.post("/balances")
+def balances(body: WalletOwner, call: Reader) -> Items[Balance]:
+    with call.begin() as conn:
+        return Items(items=staff_views.balances_of(conn, call.admin, body.user_id))

@@ -1,0 +1,186 @@
+"""Who is an admin. Whatever gives access needs a second admin; taking it all away is done at once."""
+
+from typing import Annotated
+
+from pydantic import Field, StringConstraints
+from sqlalchemy import Connection
+
+from lumbung import db, paging
+from lumbung.accounts import users
+from lumbung.accounts.passwords import hash_password
+from lumbung.accounts.users import UserType
+from lumbung.clock import Clock
+from lumbung.paging import Listing, Window
+from lumbung.records import Id, Input, Reason, Record, UnixTime
+from lumbung.runtime import Runtime
+from lumbung.staff import admins, audit, roles
+from lumbung.staff.admins import OWNER_ROLE, Admin
+from lumbung.staff.approvals import Action, Approval, ApprovalRequested
+from lumbung.staff.errors import AdminNotFound, FirstAdminsExist, InvalidScope, OwnAccount, UsernameTaken
+from lumbung.staff.permissions import Permission
+from lumbung.staff.roles import RoleName
+from lumbung.staff.sign_in import AdminPassword
+from lumbung.tokens import ADMIN_TOKENS
+
+FIRST_ADMINS = 2
+
+_MEMBERS = """SELECT *, id AS admin_id, totp_step IS NOT NULL AS otp_bound,
+                     ARRAY(SELECT role FROM admin_roles WHERE admin_id = admins.id ORDER BY 1) AS roles
+              FROM admins"""
+
+Username = Annotated[str, StringConstraints(strip_whitespace=True, to_lower=True, pattern=r"^\s*[\w.@+-]{1,100}\s*$")]
+
+
+class Member(Record):
+    admin_id: int
+    username: str
+    roles: list[str]
+    scope_user_id: int | None
+    active: bool
+    otp_bound: bool
+    created_at: UnixTime
+
+
+class Access(Input):
+    roles: list[RoleName] = Field(max_length=50)
+    scope_user_id: Id | None = Field(None, description="An agent or salesman: the admin sees only users below them.")
+
+
+class FirstAdmin(Input):
+    username: Username
+    password: AdminPassword
+
+
+class NewAdmin(Access, FirstAdmin):
+    pass
+
+
+class AccessChange(Access):
+    admin_id: Id
+
+
+class Deactivation(Input):
+    admin_id: Id
+    reason: Reason
+
+
+class CredentialsReset(Deactivation):
+    password: AdminPassword
+
+
+class _HashedAdmin(Access):
+    username: str
+    password_hash: str
+
+
+class _HashedReset(Input):
+    admin_id: int
+    password_hash: str
+
+
+def list_members(conn: Connection, window: Window) -> Listing[Member]:
+    return paging.fetch_listing(conn, Member, _MEMBERS, window, order_by="active DESC, username")
+
+
+def get_member(conn: Connection, admin_id: int) -> Member:
+    member = db.fetch_optional(conn, Member, f"{_MEMBERS} WHERE id = %(id)s", id=admin_id)
+    if member is None:
+        raise AdminNotFound
+    return member
+
+
+def create_first_admin(conn: Connection, clock: Clock, new: FirstAdmin) -> int:
+    """For the command line, while there are too few admins to approve a new one."""
+    db.execute(conn, "LOCK admins IN SHARE ROW EXCLUSIVE MODE")
+    active = [admins.get_active_admin(conn, id_) for id_ in db.column(conn, "SELECT id FROM admins WHERE active")]
+    if sum(Permission.STAFF_MANAGE in admin.permissions for admin in active) >= FIRST_ADMINS:
+        raise FirstAdminsExist
+    password_hash = hash_password(new.password)
+    return admins.create_admin(conn, clock, username=new.username, password_hash=password_hash, roles=[OWNER_ROLE])
+
+
+def request_admin(conn: Connection, clock: Clock, admin: Admin, new: NewAdmin) -> ApprovalRequested:
+    _check_access(conn, new)
+    if db.rows(conn, "SELECT FROM admins WHERE username = %(username)s", username=new.username):
+        raise UsernameTaken
+    shown = new.model_dump(exclude={"password"})
+    hashed = _HashedAdmin(**shown, password_hash=hash_password(new.password))
+    return _CREATE.request(conn, clock, admin, hashed, summary=f"Make {new.username} an admin", after=shown)
+
+
+def request_access(conn: Connection, clock: Clock, admin: Admin, change: AccessChange) -> ApprovalRequested:
+    """It also brings a deactivated admin back."""
+    member = get_member(conn, change.admin_id)
+    _check_access(conn, change)
+    return _SET_ACCESS.request(
+        conn,
+        clock,
+        admin,
+        change,
+        summary=f"Change the access of {member.username}",
+        before=member.model_dump(include={"roles", "scope_user_id", "active"}),
+        after=change.model_dump(exclude={"admin_id"}) | {"active": True},
+    )
+
+
+def request_reset(conn: Connection, runtime: Runtime, admin: Admin, reset: CredentialsReset) -> ApprovalRequested:
+    """Whoever holds the old credentials is shut out now. The approval lets the admin back in."""
+    deactivate(conn, runtime, admin, reset)
+    username = get_member(conn, reset.admin_id).username
+    hashed = _HashedReset(admin_id=reset.admin_id, password_hash=hash_password(reset.password))
+    summary = f"Give {username} a new password and clear their authenticator"
+    return _RESET.request(conn, runtime.clock, admin, hashed, summary=summary, after={"username": username})
+
+
+def deactivate(conn: Connection, runtime: Runtime, admin: Admin, request: Deactivation) -> None:
+    if request.admin_id == admin.id:
+        raise OwnAccount
+    member = get_member(conn, request.admin_id)
+    if db.execute(conn, "UPDATE admins SET active = false WHERE id = %(id)s AND active", id=member.admin_id):
+        subject, before, after = f"admin:{member.admin_id}", {"active": True}, {"active": False}
+        audit.record(
+            conn,
+            runtime.clock,
+            admin.id,
+            "admin.deactivate",
+            subject,
+            reason=request.reason,
+            before=before,
+            after=after,
+        )
+    # Or they would work again if the admin came back.
+    ADMIN_TOKENS.revoke_all(runtime.token_redis, member.admin_id)
+
+
+def _check_access(conn: Connection, access: Access) -> None:
+    roles.require_roles(conn, access.roles)
+    scope_user = users.get_user(conn, access.scope_user_id) if access.scope_user_id else None
+    if scope_user and scope_user.type not in (UserType.AGENT, UserType.SALESMAN):
+        raise InvalidScope
+
+
+def _create(conn: Connection, clock: Clock, approval: Approval, new: _HashedAdmin) -> None:
+    _check_access(conn, new)
+    admins.create_admin(conn, clock, **new.model_dump(), created_by=approval.requested_by)
+
+
+def _set_access(conn: Connection, clock: Clock, approval: Approval, change: AccessChange) -> None:
+    _check_access(conn, change)
+    sql = "UPDATE admins SET active = true, scope_user_id = %(scope_user_id)s WHERE id = %(id)s"
+    db.execute(conn, sql, id=change.admin_id, scope_user_id=change.scope_user_id)
+    admins.set_roles(conn, change.admin_id, change.roles)
+
+
+def _reset(conn: Connection, clock: Clock, approval: Approval, reset: _HashedReset) -> None:
+    db.execute(
+        conn,
+        """UPDATE admins SET password_hash = %(hash)s, totp_secret = NULL, totp_step = NULL, active = true
+           WHERE id = %(id)s""",
+        id=reset.admin_id,
+        hash=reset.password_hash,
+    )
+
+
+_CREATE = Action("admin.create", Permission.STAFF_MANAGE, _HashedAdmin, _create)
+_SET_ACCESS = Action("admin.set_access", Permission.STAFF_MANAGE, AccessChange, _set_access)
+_RESET = Action("admin.reset", Permission.STAFF_MANAGE, _HashedReset, _reset)

@@ -1,0 +1,76 @@
+"""A role is a named set of permissions. Saving one may grant something to its holders, so it needs approval."""
+
+from collections.abc import Iterable
+from typing import Annotated
+
+from pydantic import StringConstraints
+from sqlalchemy import Connection
+
+from lumbung import db
+from lumbung.clock import Clock
+from lumbung.records import Input, Record
+from lumbung.staff import audit
+from lumbung.staff.admins import OWNER_ROLE, Admin
+from lumbung.staff.approvals import Action, Approval, ApprovalRequested
+from lumbung.staff.errors import RoleFixed, RoleInUse, RoleNotFound
+from lumbung.staff.permissions import EVERY_PERMISSION, Permission
+
+RoleName = Annotated[str, StringConstraints(strip_whitespace=True, to_upper=True, min_length=1, max_length=50)]
+
+
+class RoleDraft(Input):
+    name: RoleName
+    permissions: list[Permission]
+
+
+class Role(Record):
+    name: str
+    permissions: list[Permission]
+    holders: int
+
+
+def list_roles(conn: Connection) -> list[Role]:
+    sql = "SELECT name, permissions, (SELECT count(*) FROM admin_roles WHERE role = name) FROM roles ORDER BY name"
+    return [
+        Role(name=name, permissions=[p for p in Permission if p in held or EVERY_PERMISSION in held], holders=holders)
+        for name, held, holders in db.rows(conn, sql)
+    ]
+
+
+def require_roles(conn: Connection, names: Iterable[str]) -> None:
+    if missing := set(names).difference(db.column(conn, "SELECT name FROM roles FOR KEY SHARE")):
+        raise RoleNotFound(role=min(missing))
+
+
+def request_save(conn: Connection, clock: Clock, admin: Admin, draft: RoleDraft) -> ApprovalRequested:
+    if draft.name == OWNER_ROLE:
+        raise RoleFixed
+    before = next(({"permissions": role.permissions} for role in list_roles(conn) if role.name == draft.name), None)
+    summary = f"{'Change' if before else 'Create'} the role {draft.name}"
+    after = {"permissions": [permission for permission in Permission if permission in draft.permissions]}
+    return _SAVE.request(conn, clock, admin, draft, summary=summary, before=before, after=after)
+
+
+def delete_role(conn: Connection, clock: Clock, admin: Admin, name: str) -> None:
+    if name == OWNER_ROLE:
+        raise RoleFixed
+    permissions = db.scalar(conn, "SELECT permissions FROM roles WHERE name = %(name)s FOR UPDATE", name=name)
+    if permissions is None:
+        raise RoleNotFound(role=name)
+    if db.rows(conn, "SELECT FROM admin_roles WHERE role = %(name)s", name=name):
+        raise RoleInUse
+    db.execute(conn, "DELETE FROM roles WHERE name = %(name)s", name=name)
+    audit.record(conn, clock, admin.id, "role.delete", f"role:{name}", before={"permissions": permissions})
+
+
+def _save(conn: Connection, clock: Clock, approval: Approval, draft: RoleDraft) -> None:
+    db.execute(
+        conn,
+        """INSERT INTO roles VALUES (%(name)s, %(permissions)s)
+           ON CONFLICT (name) DO UPDATE SET permissions = excluded.permissions""",
+        name=draft.name,
+        permissions=sorted(set(map(str, draft.permissions))),
+    )
+
+
+_SAVE = Action("role.save", Permission.STAFF_MANAGE, RoleDraft, _save)
