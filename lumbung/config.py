@@ -12,6 +12,7 @@ from pydantic_settings import BaseSettings, SettingsConfigDict
 from lumbung.errors import Fault
 from lumbung.files.config import S3Config
 from lumbung.providers.config import ProviderConfig, configured
+from lumbung.providers.xendit import XenditConfig
 
 
 def _converts_exactly(coin_idr: int) -> int:
@@ -47,6 +48,8 @@ class Config(BaseSettings):
 
     files_dir: Path = Path("files")
     s3: S3Config | None = None
+
+    xendit: XenditConfig | None = None
 
     business_zone: ZoneInfo = ZoneInfo("Asia/Jakarta")
     coin_idr: Annotated[int, Field(ge=1), AfterValidator(_converts_exactly)] = 1000

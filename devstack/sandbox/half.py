@@ -14,7 +14,11 @@ class Behaviour(BaseModel):
 
     whatsapp: Literal["deliver", "fail", "silent", "down"] = "deliver"
 
-    payout: Literal["succeed", "fail", "timeout"] = "succeed"
+    payout: Literal["succeed", "fail", "timeout", "pending"] = "succeed"
+    checkout: Literal["open", "paid_first"] = "open"
+    refund: Literal["succeed", "reject"] = "succeed"
+    fees: Literal["waive", "charge"] = "waive"
+    xendit: Literal["up", "down"] = "up"
 
 
 class Half:

@@ -47,7 +47,12 @@ class BizType(Choice):
 
     # Payments
     TOPUP = auto()
+    TOPUP_REFUND = auto()
+    TOPUP_REVERSAL = auto()
     WITHDRAWAL = auto()
+    WITHDRAWAL_FEE = auto()
+    WITHDRAWAL_REVERSAL = auto()
+    PROVIDER_FEE = auto()
 
     # Treasury
     FUNDING = auto()

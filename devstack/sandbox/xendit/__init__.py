@@ -1,0 +1,1 @@
+"""Xendit's half of the sandbox."""

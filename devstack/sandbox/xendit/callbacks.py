@@ -1,0 +1,42 @@
+import asyncio
+import uuid
+from collections.abc import Sequence
+
+import httpx
+
+from devstack.sandbox.xendit.merchant import BUSINESS_ID
+from devstack.sandbox.xendit.store import Document
+from lumbung.providers.config import configured
+from lumbung.runtime import Runtime
+
+CALLBACK_PATH = "/callbacks/xendit"
+TIMEOUT_SECONDS = 30
+
+
+def event(name: str, subject: Document) -> Document:
+    return {"event": name, "business_id": BUSINESS_ID, "created": subject["updated"], "data": subject}
+
+
+def payment_event(session: Document, payment: Document) -> Document:
+    if session.get("payment_id") == payment["payment_id"]:
+        return event("payment_session.completed", session)
+    return event("payment.capture", payment)
+
+
+def payout_event(payout: Document) -> Document:
+    return event(f"payout.{payout['status'].lower()}", payout)
+
+
+async def send(runtime: Runtime, events: Sequence[Document]) -> list[int | None]:
+    """Sends them all at once, with no retry. Returns the status of each answer, or None where none came."""
+    token = configured(runtime.config.xendit, "xendit").callback_token.get_secret_value()
+
+    async def send_one(http: httpx.AsyncClient, body: Document) -> int | None:
+        headers = {"x-callback-token": token, "webhook-id": str(uuid.uuid4())}
+        try:
+            return (await http.post(CALLBACK_PATH, json=body, headers=headers)).status_code
+        except httpx.HTTPError:
+            return None
+
+    async with httpx.AsyncClient(base_url=runtime.config.public_url, timeout=TIMEOUT_SECONDS, trust_env=False) as http:
+        return await asyncio.gather(*(send_one(http, body) for body in events))

@@ -1,0 +1,190 @@
+"""What payers, banks and the operator would do at the provider."""
+
+from typing import Literal
+
+from fastapi import APIRouter
+from pydantic import Field
+
+from devstack.sandbox.xendit import callbacks
+from devstack.sandbox.xendit.merchant import Merchant
+from devstack.sandbox.xendit.store import Document
+from lumbung.errors import InvalidRequest, NotFound
+from lumbung.payments.rupiah import WholeRupiah
+from lumbung.providers.payment import RUPIAH
+from lumbung.records import Input, Record
+from lumbung.runtime import Runtime
+
+
+class Order(Input):
+    order_no: str
+
+
+class Announced(Order):
+    callbacks: int = Field(1, ge=0, le=100, description="How many times to send the callback, all at once.")
+
+
+class Pay(Announced):
+    amount: WholeRupiah | None = Field(None, description="The order's own amount, unless given.")
+    currency: str = Field(RUPIAH, pattern="^[A-Z]{3}$")
+    settled: bool = Field(True, description="False keeps the money out of the balance until /settle.")
+    again: bool = Field(False, description="Pays an order that is paid already. Otherwise only callbacks repeat.")
+
+
+class FinishPayout(Announced):
+    status: Literal["SUCCEEDED", "FAILED", "REVERSED"]
+
+
+class Sum(Input):
+    amount_idr: WholeRupiah
+
+
+class Answers(Record):
+    callback_statuses: list[int | None]
+
+
+class Balance(Record):
+    balance_idr: int
+
+
+class PaymentRecord(Record):
+    order_no: str
+    amount: int
+    currency: str
+    status: Literal["SUCCEEDED", "REFUNDED", "REVERSED"]
+
+
+class PayoutRecord(Record):
+    order_no: str
+    amount_idr: int
+    status: str
+    failure_code: str | None
+
+
+class Records(Balance):
+    unsettled_idr: int
+    fees_idr: int
+    payments: list[PaymentRecord]
+    payouts: list[PayoutRecord]
+
+
+def read_records(merchant: Merchant) -> Records:
+    store = merchant.store
+    with store.transaction():
+        lines = {line["product_id"]: line for line in store.find("transaction")}
+        fees = {key: line["fee"]["xendit_fee"] + line["fee"]["value_added_tax"] for key, line in lines.items()}
+        refunded = {refund["payment_request_id"] for refund in store.find("refund")}
+
+        def payment_record(payment: Document) -> PaymentRecord:
+            line = lines[payment["payment_id"]]
+            status: Literal["SUCCEEDED", "REFUNDED", "REVERSED"] = "SUCCEEDED"
+            if line["status"] == "REVERSED":
+                status = "REVERSED"
+            elif payment["payment_request_id"] in refunded:
+                status = "REFUNDED"
+            order_no = payment["reference_id"].rpartition("_")[0]
+            return PaymentRecord(order_no=order_no, amount=line["amount"], currency=line["currency"], status=status)
+
+        return Records(
+            balance_idr=merchant.balance_idr,
+            unsettled_idr=sum(
+                line["amount"] - fees[key]
+                for key, line in lines.items()
+                if line.get("settlement_status") == "PENDING" and line["currency"] == RUPIAH
+            ),
+            fees_idr=sum(fees[key] for key, line in lines.items() if line["fee"]["status"] == "COMPLETED"),
+            payments=[payment_record(payment) for payment in store.find("payment")],
+            payouts=[
+                PayoutRecord(
+                    order_no=payout["reference_id"],
+                    amount_idr=payout["amount"],
+                    status=payout["status"],
+                    failure_code=payout.get("failure_code"),
+                )
+                for payout in store.find("payout")
+            ],
+        )
+
+
+async def pay_order(runtime: Runtime, merchant: Merchant, body: Pay) -> Answers:
+    with merchant.store.transaction():
+        session = _latest(merchant, "session", body.order_no)
+        earlier = merchant.store.find("payment", body.order_no)
+        if earlier and not body.again:
+            payment = earlier[-1]
+        else:
+            payment = merchant.pay(session, int(body.amount or session["amount"]), body.currency, settled=body.settled)
+    return await _announce(runtime, callbacks.payment_event(session, payment), body)
+
+
+def control_router(runtime: Runtime, merchant: Merchant) -> APIRouter:
+    router = APIRouter(tags=["payments"])
+    store = merchant.store
+
+    @router.post("/pay")
+    async def pay(body: Pay) -> Answers:
+        """Pays a top-up, even one that has expired."""
+        return await pay_order(runtime, merchant, body)
+
+    @router.post("/expire")
+    async def expire(body: Announced) -> Answers:
+        """Expires a top-up's checkout. The callback says so even if it was paid."""
+        with store.transaction():
+            session = _latest(merchant, "session", body.order_no)
+            merchant.expire(session)
+        expired = session | {"status": "EXPIRED", "payment_id": None}
+        return await _announce(runtime, callbacks.event("payment_session.expired", expired), body)
+
+    @router.post("/take-back")
+    async def take_back(body: Order) -> Balance:
+        """The payer's bank takes a payment back."""
+        with store.transaction():
+            merchant.take_back(_latest(merchant, "payment", body.order_no))
+            return Balance(balance_idr=merchant.balance_idr)
+
+    @router.post("/settle")
+    async def settle() -> Balance:
+        """Every unsettled payment reaches the balance."""
+        with store.transaction():
+            for line in store.find("transaction"):
+                merchant.settle(line)
+            return Balance(balance_idr=merchant.balance_idr)
+
+    @router.post("/finish-payout")
+    async def finish_payout(body: FinishPayout) -> Answers:
+        """Ends a pending payout, or reverses one that succeeded."""
+        with store.transaction():
+            payout = _latest(merchant, "payout", body.order_no)
+            if payout["status"] != body.status and not merchant.finish_payout(payout, body.status):
+                raise InvalidRequest(f"A payout that is {payout['status']} cannot become {body.status}.")
+        return await _announce(runtime, callbacks.payout_event(payout), body)
+
+    @router.post("/deposit")
+    async def deposit(body: Sum) -> Balance:
+        """The operator pays into their account."""
+        with store.transaction():
+            merchant.deposit(int(body.amount_idr))
+            return Balance(balance_idr=merchant.balance_idr)
+
+    @router.post("/deduct")
+    async def deduct(body: Sum) -> Balance:
+        """Money leaves the operator's account, and the books are not told."""
+        with store.transaction():
+            merchant.deposit(-int(body.amount_idr))
+            return Balance(balance_idr=merchant.balance_idr)
+
+    @router.get("/payments")
+    async def records() -> Records:
+        """Every payment and payout, oldest first."""
+        return read_records(merchant)
+
+    return router
+
+
+def _latest(merchant: Merchant, kind: str, order_no: str) -> Document:
+    if not (found := merchant.store.find(kind, order_no)):
+        raise NotFound(f"The provider has no {kind} for that order_no.")
+    return found[-1]
+
+
+async def _announce(runtime: Runtime, event: Document, request: Announced) -> Answers:
+    return Answers(callback_statuses=await callbacks.send(runtime, [event] * request.callbacks))

@@ -1,0 +1,170 @@
+"""The operator's account at the provider: its objects in Xendit's own shapes, and the money that they move."""
+
+import secrets
+import uuid
+from datetime import datetime
+
+from devstack.sandbox.half import Behaviour
+from devstack.sandbox.xendit.store import Document, Store
+from lumbung.clock import Clock
+from lumbung.providers.payment import RUPIAH
+
+BUSINESS_ID = "5a4db0c0a1b2c3d4e5f60718"
+# Made-up prices, each with its VAT.
+PAYMENT_FEE_IDR = (4000, 440)
+PAYOUT_FEE_IDR = (2500, 275)
+NO_FEE = (0, 0)
+
+
+class Merchant:
+    def __init__(self, store: Store, clock: Clock, behaviour: Behaviour) -> None:
+        self.store = store
+        self._clock = clock
+        self._behaviour = behaviour
+
+    @property
+    def balance_idr(self) -> int:
+        return int((self.store.get("balance", RUPIAH) or {"balance": 0})["balance"])
+
+    def deposit(self, amount_idr: int) -> None:
+        """A negative amount leaves the account."""
+        kind = "TOPUP" if amount_idr > 0 else "WITHDRAWAL"
+        self._report(kind, str(uuid.uuid4()), kind.lower(), abs(amount_idr), RUPIAH, NO_FEE, "SUCCESS")
+        self._add(amount_idr)
+
+    def open_session(self, terms: Document, pay_url_prefix: str) -> Document:
+        session_id = f"ps-{secrets.token_hex(12)}"
+        session = self._new(
+            **terms, payment_session_id=session_id, status="ACTIVE", payment_link_url=pay_url_prefix + session_id
+        )
+        self.store.put("session", session_id, session, terms["reference_id"])
+        return session
+
+    def session(self, session_id: str) -> Document | None:
+        session = self.store.get("session", session_id)
+        if session and datetime.fromisoformat(session["expires_at"]) <= self._clock.wall():
+            self.expire(session)
+        return session
+
+    def expire(self, session: Document) -> None:
+        if session["status"] == "ACTIVE":
+            self._change("session", session["payment_session_id"], session, status="EXPIRED")
+
+    def pay(self, session: Document, amount: int, currency: str, *, settled: bool = True) -> Document:
+        """As at Xendit, a session that is no longer active does not show a payment that still arrives."""
+        payment_id = f"py-{uuid.uuid4()}"
+        payment = self._new(
+            payment_id=payment_id,
+            payment_request_id=f"pr-{uuid.uuid4()}",
+            reference_id=f"{session['reference_id']}_{secrets.token_hex(4)}",
+            type="PAY",
+            status="SUCCEEDED",
+            channel_code="BCA_VIRTUAL_ACCOUNT",
+            currency=currency,
+            request_amount=session["amount"],
+            captures=[{"capture_id": f"cptr-{uuid.uuid4()}", "capture_amount": amount}],
+        )
+        self.store.put("payment", payment_id, payment, session["reference_id"])
+        if session["status"] == "ACTIVE":
+            paid_by = {"payment_id": payment_id, "payment_request_id": payment["payment_request_id"]}
+            self._change("session", session["payment_session_id"], session, status="COMPLETED", **paid_by)
+        fee = self._fee(PAYMENT_FEE_IDR) if currency == RUPIAH else NO_FEE
+        line = self._report("PAYMENT", payment_id, payment["reference_id"], amount, currency, fee, "SUCCESS")
+        self._change("transaction", payment_id, line, settlement_status="PENDING")
+        if settled:
+            self.settle(line)
+        return payment
+
+    def settle(self, line: Document) -> None:
+        if line.get("settlement_status") == "PENDING":
+            self._change("transaction", line["product_id"], line, settlement_status="SETTLED")
+            self._add(line["amount"] - _fee_of(line), line["currency"])
+
+    def take_back(self, payment: Document) -> None:
+        """A chargeback. The provider keeps its fee."""
+        line = self._line(payment["payment_id"])
+        if line["status"] == "SUCCESS":
+            self.settle(line)
+            self._change("transaction", line["product_id"], line, status="REVERSED")
+            self._add(-line["amount"], line["currency"])
+
+    def refund(self, terms: Document) -> Document:
+        refund_id = f"rfd-{uuid.uuid4()}"
+        refund = self._new(**terms, id=refund_id, status="SUCCEEDED", failure_code=None)
+        self.store.put("refund", refund_id, refund, terms["payment_request_id"])
+        self._report("REFUND", refund_id, terms["reference_id"], terms["amount"], terms["currency"], NO_FEE, "SUCCESS")
+        self._add(-terms["amount"], terms["currency"])
+        return refund
+
+    def accept_payout(self, terms: Document) -> Document:
+        payout_id = f"disb-{uuid.uuid4()}"
+        payout = self._new(**terms, id=payout_id, status="ACCEPTED")
+        fee = self._fee(PAYOUT_FEE_IDR)
+        if terms["amount"] + sum(fee) > self.balance_idr:
+            payout |= {"status": "FAILED", "failure_code": "INSUFFICIENT_BALANCE"}
+        else:
+            self._report("DISBURSEMENT", payout_id, terms["reference_id"], terms["amount"], RUPIAH, fee, "PENDING")
+            self._add(-terms["amount"] - sum(fee))
+        self.store.put("payout", payout_id, payout, terms["reference_id"])
+        return payout
+
+    def finish_payout(self, payout: Document, status: str) -> bool:
+        """Returns whether a payout in its state can end that way."""
+        if payout["status"] != ("SUCCEEDED" if status == "REVERSED" else "ACCEPTED"):
+            return False
+        line = self._line(payout["id"])
+        failure = {"failure_code": "INVALID_DESTINATION"} if status == "FAILED" else {}
+        self._change("payout", payout["id"], payout, status=status, **failure)
+        fee = line["fee"] | {"status": "CANCELED" if status == "FAILED" else "COMPLETED"}
+        self._change("transaction", payout["id"], line, status="SUCCESS" if status == "SUCCEEDED" else status, fee=fee)
+        if status != "SUCCEEDED":
+            self._add(payout["amount"] + (_fee_of(line) if status == "FAILED" else 0))
+        return True
+
+    def now(self) -> str:
+        return self._clock.wall().isoformat(timespec="milliseconds").replace("+00:00", "Z")
+
+    def _new(self, **fields: object) -> Document:
+        return {**fields, "business_id": BUSINESS_ID, "created": self.now(), "updated": self.now()}
+
+    def _change(self, kind: str, document_id: str, document: Document, **fields: object) -> None:
+        document.update(fields, updated=self.now())
+        self.store.put(kind, document_id, document)
+
+    def _add(self, amount: int, currency: str = RUPIAH) -> None:
+        if currency == RUPIAH:
+            self.store.put("balance", RUPIAH, {"balance": self.balance_idr + amount})
+
+    def _fee(self, price: tuple[int, int]) -> tuple[int, int]:
+        return price if self._behaviour.fees == "charge" else NO_FEE
+
+    def _line(self, product_id: str) -> Document:
+        (line,) = self.store.find("transaction", product_id)
+        return line
+
+    def _report(
+        self, kind: str, product_id: str, reference: str, amount: int, currency: str, fee: tuple[int, int], status: str
+    ) -> Document:
+        line = self._new(
+            id=f"txn_{uuid.uuid4()}",
+            product_id=product_id,
+            type=kind,
+            status=status,
+            reference_id=reference,
+            currency=currency,
+            amount=amount,
+            cashflow="MONEY_IN" if kind in ("PAYMENT", "TOPUP") else "MONEY_OUT",
+            fee={
+                "xendit_fee": fee[0],
+                "value_added_tax": fee[1],
+                "xendit_withholding_tax": 0,
+                "third_party_withholding_tax": 0,
+                "status": "PENDING" if status == "PENDING" else "COMPLETED",
+            },
+        )
+        self.store.put("transaction", product_id, line, product_id)
+        return line
+
+
+def _fee_of(line: Document) -> int:
+    return int(line["fee"]["xendit_fee"] + line["fee"]["value_added_tax"])

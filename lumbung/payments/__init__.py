@@ -1,0 +1,1 @@
+"""Money in and out through the payment provider: top-ups, withdrawals and suspense."""

@@ -1,0 +1,32 @@
+from decimal import Decimal
+from typing import Annotated
+
+from pydantic import Field, PlainSerializer, PlainValidator, StringConstraints
+
+from lumbung.money import format_amount, parse_amount, round_down
+
+RUPIAH_MAX = 10**15
+
+
+def to_coin(amount_idr: Decimal, coin_idr: int) -> Decimal:
+    """Exact for whole rupiah."""
+    return round_down(amount_idr / coin_idr)
+
+
+def _parse_whole(value: object) -> Decimal:
+    amount = parse_amount(str(value) if type(value) is int else value)
+    if amount != int(amount) or not 0 < amount <= RUPIAH_MAX:
+        raise ValueError(f"must be whole rupiah from 1 to {RUPIAH_MAX}")
+    return Decimal(int(amount))
+
+
+# Written as a decimal string, like every amount. A JSON integer is exact too, so it is also read.
+WholeRupiah = Annotated[
+    Decimal,
+    PlainValidator(
+        _parse_whole,
+        json_schema_input_type=Annotated[str, StringConstraints(pattern="^[1-9][0-9]{0,14}$")]
+        | Annotated[int, Field(ge=1, le=RUPIAH_MAX)],
+    ),
+    PlainSerializer(format_amount, return_type=str, when_used="json"),
+]
