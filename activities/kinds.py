@@ -1,10 +1,12 @@
 """Every kind of entity workflow. The sweep and the embedded stack's clock go through this list."""
 
+from lumbung.messaging.model import DELIVERY_WORKFLOW
 from lumbung.outbox import WorkflowKind
 from lumbung.rewards.service import REWARD_WORKFLOW
 from lumbung.vault.service import VAULT_WORKFLOW
 
 KINDS: list[WorkflowKind] = [
+    DELIVERY_WORKFLOW,
     REWARD_WORKFLOW,
     VAULT_WORKFLOW,
 ]

@@ -1,9 +1,11 @@
 from activities.base import Activities
+from activities.delivery import DeliveryActivities
 from activities.rewards import RewardActivities
 from activities.sweep import SweepActivities
 from activities.vault import VaultActivities
 
 ACTIVITIES: list[type[Activities]] = [
+    DeliveryActivities,
     RewardActivities,
     SweepActivities,
     VaultActivities,

@@ -6,6 +6,7 @@ from api.admin_routes import (
     approval,
     audit,
     auth,
+    delivery,
     kyc,
     ledger,
     product,
@@ -13,6 +14,7 @@ from api.admin_routes import (
     settings,
     staff,
     treasury,
+    user,
     vault,
 )
 from api.build import build_api
@@ -23,6 +25,7 @@ ROUTERS = [
     approval.router,
     audit.router,
     auth.router,
+    delivery.router,
     kyc.router,
     ledger.router,
     product.router,
@@ -30,6 +33,7 @@ ROUTERS = [
     settings.router,
     staff.router,
     treasury.router,
+    user.router,
     vault.router,
 ]
 

@@ -8,7 +8,9 @@ from api.app_routes import (
     files,
     kyc,
     product,
+    profile,
     reward,
+    twilio,
     user,
     vault,
 )
@@ -22,6 +24,8 @@ ROUTERS = [
     kyc.router,
     product.router,
     reward.router,
+    profile.router,
+    twilio.router,
     user.router,
     vault.router,
 ]

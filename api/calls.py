@@ -18,6 +18,7 @@ from lumbung.runtime import Runtime
 from lumbung.staff import admins
 from lumbung.staff.admins import Admin
 from lumbung.staff.permissions import Permission
+from lumbung.throttle import client_of
 from lumbung.tokens import ADMIN_TOKENS, USER_TOKENS
 
 Bearer = Annotated[HTTPAuthorizationCredentials | None, Depends(HTTPBearer(auto_error=False))]
@@ -47,6 +48,11 @@ class Call:
     @property
     def client_address(self) -> str:
         return self.request.client.host if self.request.client else "unknown"
+
+    @property
+    def client(self) -> str:
+        """The subject of a per-client throttle."""
+        return client_of(self.client_address)
 
     def begin(self) -> AbstractContextManager[Connection]:
         """Commits as the block ends, so no reply can leave before its commit has succeeded."""

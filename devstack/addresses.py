@@ -15,6 +15,7 @@ class Ports:
     app: int = 8000
     admin: int = 8001
     sandbox: int = 8002
+    sandbox_mail: int = 8025
     temporal: int = 7233
     temporal_ui: int = 8233
     # Not 5432 and 6379, which the machine's own servers may want later.

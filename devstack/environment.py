@@ -8,6 +8,7 @@ from pathlib import Path
 from devstack.addresses import Ports, http_url
 from devstack.credentials import Credentials
 from devstack.ports import LOOPBACK
+from devstack.sandbox.messages.half import messaging_config
 from devstack.sandbox.providers import provider_config
 from devstack.servers import Postgres, Redis, Temporal
 from lumbung.crypto import generate_key
@@ -36,6 +37,7 @@ def stack_variables(
         "temporal_tls": False,
         "temporal_api_key": "",
         **provider_config(http_url(ports.sandbox), credentials.secret),
+        **messaging_config(http_url(ports.sandbox), ports.sandbox_mail, credentials.secret),
     }
     inherited = {
         name.upper(): value

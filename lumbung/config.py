@@ -12,6 +12,9 @@ from pydantic_settings import BaseSettings, SettingsConfigDict
 from lumbung.errors import Fault
 from lumbung.files.config import S3Config
 from lumbung.providers.config import ProviderConfig, configured
+from lumbung.providers.qontak import QontakConfig
+from lumbung.providers.smtp import SmtpConfig
+from lumbung.providers.twilio import TwilioConfig
 from lumbung.providers.xendit import XenditConfig
 
 
@@ -50,6 +53,9 @@ class Config(BaseSettings):
     s3: S3Config | None = None
 
     xendit: XenditConfig | None = None
+    qontak: QontakConfig | None = None
+    twilio: TwilioConfig | None = None
+    smtp: SmtpConfig | None = None
 
     business_zone: ZoneInfo = ZoneInfo("Asia/Jakarta")
     coin_idr: Annotated[int, Field(ge=1), AfterValidator(_converts_exactly)] = 1000

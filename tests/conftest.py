@@ -6,6 +6,7 @@ pytest_plugins = [
     "tests.support.commands",
     "tests.support.http",
     "tests.support.kyc",
+    "tests.support.messages",
     "tests.support.people",
     "tests.support.savings",
     "tests.support.temporal",

@@ -13,6 +13,8 @@ class Behaviour(BaseModel):
     model_config = ConfigDict(extra="forbid")
 
     whatsapp: Literal["deliver", "fail", "silent", "down"] = "deliver"
+    # silent: no status callback. lost: it sends, and answers with an error. busy: it turns every send away.
+    sms: Literal["deliver", "fail", "silent", "lost", "busy"] = "deliver"
 
     payout: Literal["succeed", "fail", "timeout", "pending"] = "succeed"
     checkout: Literal["open", "paid_first"] = "open"

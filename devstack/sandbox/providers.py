@@ -3,10 +3,12 @@
 from collections.abc import Callable
 
 from devstack.sandbox.half import Half
+from devstack.sandbox.messages.half import MessagesHalf
 from devstack.sandbox.xendit.half import XenditHalf
 
 HALVES: list[type[Half]] = [
     XenditHalf,
+    MessagesHalf,
 ]
 
 

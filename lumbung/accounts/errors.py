@@ -43,3 +43,31 @@ class OtpNotGenerated(Refusal, code=11010, status=409):
 
 class OtpRecentlyCleared(Refusal, code=11011, status=403):
     """Withdrawals wait 24 hours after staff have cleared an authenticator."""
+
+
+class IdentityTaken(Refusal, code=11012, status=409):
+    """That address or number belongs to an account already."""
+
+
+class InvalidInviteCode(Refusal, code=11013, status=400):
+    """That invite code does not work. Correct it, or leave it out."""
+
+
+class WrongPassword(Refusal, code=11014, status=403):
+    """The password is wrong."""
+
+
+class AccountNotEmpty(Refusal, code=11015, status=409):
+    """The account still holds money, or has something under way."""
+
+
+class AccountNotActive(Refusal, code=11016, status=409):
+    """That account is closed, or its import has not finished."""
+
+
+class BlockNeedsRenewal(Refusal, code=11017, status=409):
+    """A block on this user ended in the last 30 days. Two admins must renew the withdrawal block first."""
+
+
+class NotDisabled(Refusal, code=11018, status=409):
+    """The account is not disabled, so there is nothing to renew."""

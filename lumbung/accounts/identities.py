@@ -1,18 +1,23 @@
 """E-mail addresses and mobile numbers, in the one form under which they are stored, compared and limited."""
 
 import unicodedata
+from collections.abc import Iterable
 from enum import auto
-from typing import NamedTuple
+from typing import Annotated, NamedTuple
 
 import phonenumbers
 from email_validator import EmailNotValidError, validate_email
 from phonenumbers import PhoneNumberFormat, PhoneNumberType
+from pydantic import Field
 
 from lumbung.accounts.errors import InvalidTarget
 from lumbung.records import Choice
 
 HOME_REGION = "ID"
 _MOBILE_TYPES = {PhoneNumberType.MOBILE, PhoneNumberType.FIXED_LINE_OR_MOBILE}
+
+# The type of a request's `target`.
+Target = Annotated[str, Field(min_length=1, max_length=320)]
 
 
 class IdentityKind(Choice):
@@ -53,6 +58,10 @@ def normal_mobile(typed: str) -> str:
             if phonenumbers.number_type(number) in _MOBILE_TYPES:
                 return phonenumbers.format_number(number, PhoneNumberFormat.E164)
     raise InvalidTarget("That is not a mobile number.")
+
+
+def has_calling_code(number: str, calling_codes: Iterable[int]) -> bool:
+    return number.startswith(tuple(f"+{code}" for code in calling_codes))
 
 
 def _tidy(typed: str) -> str:

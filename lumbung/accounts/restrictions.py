@@ -11,7 +11,7 @@ from lumbung.records import Choice, Record, UnixTime
 # Whatever keeps a user from their money lapses after this long.
 BLOCK_DURATION_MAX = timedelta(days=30)
 
-_NOT_LAPSED = "(expires_at IS NULL OR expires_at > %(now)s)"
+_NOT_LAPSED = "lifted_at IS NULL AND (expires_at IS NULL OR expires_at > %(now)s)"
 
 
 class RestrictionKind(Choice):

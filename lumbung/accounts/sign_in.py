@@ -1,56 +1,183 @@
+"""Proving who one is. Hashing is slow, so these functions open their own short transactions around it."""
+
 import re
+from contextlib import AbstractContextManager
 
 from sqlalchemy import Connection
 
 from lumbung import db
-from lumbung.accounts import passwords
-from lumbung.accounts.errors import InvalidCredentials, InvalidTarget
-from lumbung.accounts.identities import parse_identity
+from lumbung.accounts import blocks, holders, passwords
+from lumbung.accounts.errors import InvalidCredentials, InvalidTarget, WrongPassword
+from lumbung.accounts.identities import Identity, parse_identity
 from lumbung.accounts.restrictions import RestrictionKind, require_unrestricted
-from lumbung.clock import Clock
+from lumbung.accounts.settings import SignInSettings
+from lumbung.errors import Unauthenticated
+from lumbung.messaging import codes
+from lumbung.messaging.codes import CodeSent
+from lumbung.messaging.errors import InvalidCode
+from lumbung.messaging.model import Scene
 from lumbung.records import Record
+from lumbung.runtime import Runtime
+from lumbung.throttle import Throttle
+from lumbung.tokens import USER_TOKENS, TokenPair
 
-_USER_ID = re.compile(r"[1-9][0-9]{0,17}")
+USER_ID = re.compile(r"[1-9][0-9]{0,17}")
+_CREDENTIALS = "SELECT id AS user_id, password_hash, password_changes FROM users WHERE status = 'ACTIVE'"
+
+
+class SignedIn(TokenPair):
+    user_id: int
 
 
 class Credentials(Record):
     user_id: int
     password_hash: str | None
+    password_changes: int
 
 
-def find_credentials(conn: Connection, target: str) -> Credentials | None:
+def send_code(runtime: Runtime, target: str, scene: Scene, client: str) -> CodeSent:
+    identity = parse_identity(target)
+    with runtime.engine.begin() as conn:
+        return codes.issue(conn, runtime, identity, scene, client=client, user_id=holders.holder_of(conn, identity))
+
+
+def check_code(runtime: Runtime, identity: Identity, scene: Scene, code: str, client: str) -> int:
+    with _client_failures(runtime, InvalidCode, client):
+        return codes.check(runtime, identity, scene, code)
+
+
+def by_password(runtime: Runtime, target: str, password: str, client: str) -> SignedIn:
     """`target` is an address, a number or a user id. Digits that could be either are a user id first."""
-    try:
-        identity = parse_identity(target).value
-    except InvalidTarget:
-        identity = None
-    return db.fetch_optional(
-        conn,
-        Credentials,
-        """SELECT id AS user_id, password_hash FROM users
-           WHERE status = 'ACTIVE'
-             AND id IN (%(id)s::bigint, (SELECT user_id FROM identities WHERE value = %(identity)s))
-           ORDER BY id IS DISTINCT FROM %(id)s::bigint LIMIT 1""",
-        id=int(target) if _USER_ID.fullmatch(target.strip()) else None,
-        identity=identity,
-    )
-
-
-def check_password(credentials: Credentials | None, password: str) -> tuple[Credentials, str | None]:
-    """Returns the credentials and, if their hash is outdated, a better one. It is slow: hold no connection."""
-    stored_hash = credentials.password_hash if credentials else None
-    if not passwords.password_matches(password, stored_hash) or credentials is None or stored_hash is None:
-        raise InvalidCredentials
-    return credentials, passwords.hash_password(password) if passwords.needs_upgrade(stored_hash) else None
-
-
-def admit(conn: Connection, clock: Clock, credentials: Credentials, upgraded_hash: str | None) -> None:
-    require_unrestricted(conn, clock, credentials.user_id, RestrictionKind.DISABLED)
-    if upgraded_hash:
-        db.execute(
+    name = _sign_in_name(target)
+    with runtime.engine.begin() as conn:
+        found = db.fetch_optional(
             conn,
-            "UPDATE users SET password_hash = %(new)s WHERE id = %(id)s AND password_hash = %(old)s",
-            id=credentials.user_id,
-            old=credentials.password_hash,
-            new=upgraded_hash,
+            Credentials,
+            f"""{_CREDENTIALS} AND id IN (%(id)s::bigint, (SELECT user_id FROM identities WHERE value = %(name)s))
+                ORDER BY id IS DISTINCT FROM %(id)s::bigint LIMIT 1""",
+            id=int(target.strip()) if USER_ID.fullmatch(target.strip()) else None,
+            name=name,
         )
+    stored_hash = found.password_hash if found else None
+    # A name that nobody holds is throttled like one that somebody does.
+    with (
+        _client_failures(runtime, InvalidCredentials, client),
+        _account_failures(runtime).counting(InvalidCredentials, runtime.redis, found.user_id if found else name),
+    ):
+        if not passwords.password_matches(password, stored_hash) or found is None or stored_hash is None:
+            raise InvalidCredentials
+    better_hash = passwords.hash_password(password) if passwords.needs_upgrade(stored_hash) else None
+    with runtime.engine.begin() as conn:
+        if not _lock_unchanged(conn, found):
+            raise InvalidCredentials
+        if better_hash:
+            sql = "UPDATE users SET password_hash = %(hash)s WHERE id = %(id)s"
+            db.execute(conn, sql, id=found.user_id, hash=better_hash)
+        return admit(conn, runtime, found.user_id)
+
+
+def by_code(runtime: Runtime, target: str, code: str, client: str) -> SignedIn:
+    identity = parse_identity(target)
+    delivery_id = check_code(runtime, identity, Scene.LOGIN, code, client)
+    with runtime.engine.begin() as conn:
+        codes.spend(conn, runtime.clock, delivery_id)
+        return admit(conn, runtime, _lock_verified_holder(conn, identity))
+
+
+def reset_password(runtime: Runtime, target: str, code: str, password: str, client: str) -> SignedIn:
+    identity = parse_identity(target)
+    delivery_id = check_code(runtime, identity, Scene.RESET, code, client)
+    password_hash = passwords.hash_password(password)
+    with runtime.engine.begin() as conn:
+        codes.spend(conn, runtime.clock, delivery_id)
+        return _set_password(conn, runtime, _lock_verified_holder(conn, identity), password_hash)
+
+
+def change_password(runtime: Runtime, user_id: int, password: str, new_password: str) -> SignedIn:
+    confirmed = confirm_password(runtime, user_id, password)
+    password_hash = passwords.hash_password(new_password)
+    with runtime.engine.begin() as conn:
+        lock_confirmed(conn, confirmed)
+        return _set_password(conn, runtime, user_id, password_hash)
+
+
+def refresh(runtime: Runtime, refresh_token: str) -> SignedIn:
+    user_id, tokens = USER_TOKENS.refresh(runtime.token_redis, runtime.clock, refresh_token)
+    return SignedIn(user_id=user_id, **dict(tokens))
+
+
+def confirm_password(runtime: Runtime, user_id: int, password: str) -> Credentials:
+    """For changes that a stolen token alone must not make. Follow it with `lock_confirmed`."""
+    with runtime.engine.begin() as conn:
+        found = db.fetch_optional(conn, Credentials, f"{_CREDENTIALS} AND id = %(id)s", id=user_id)
+    if found is None:
+        raise Unauthenticated
+    with _account_failures(runtime).counting(WrongPassword, runtime.redis, user_id):
+        if not passwords.password_matches(password, found.password_hash):
+            raise WrongPassword
+    return found
+
+
+def lock_confirmed(conn: Connection, confirmed: Credentials) -> None:
+    if not _lock_unchanged(conn, confirmed):
+        raise Unauthenticated
+
+
+def admit(conn: Connection, runtime: Runtime, user_id: int) -> SignedIn:
+    """The caller has locked the user's row. So has whoever ends all sign-ins, so these tokens cannot escape them."""
+    _require_enabled(conn, runtime, user_id)
+    return SignedIn(user_id=user_id, **dict(USER_TOKENS.issue(runtime.token_redis, runtime.clock, user_id)))
+
+
+def _require_enabled(conn: Connection, runtime: Runtime, user_id: int) -> None:
+    blocks.end_disabling_if_money_came(conn, user_id)
+    require_unrestricted(conn, runtime.clock, user_id, RestrictionKind.DISABLED)
+
+
+def _set_password(conn: Connection, runtime: Runtime, user_id: int, password_hash: str) -> SignedIn:
+    _require_enabled(conn, runtime, user_id)
+    db.execute(
+        conn,
+        "UPDATE users SET password_hash = %(hash)s, password_changes = password_changes + 1 WHERE id = %(id)s",
+        id=user_id,
+        hash=password_hash,
+    )
+    USER_TOKENS.revoke_all(runtime.token_redis, user_id)
+    _account_failures(runtime).clear(runtime.redis, user_id)
+    return admit(conn, runtime, user_id)
+
+
+def _lock_unchanged(conn: Connection, checked: Credentials) -> bool:
+    """Whether the password that was checked a moment ago is still the account's."""
+    sql = f"{_CREDENTIALS} AND id = %(id)s AND password_changes = %(changes)s FOR NO KEY UPDATE"
+    return bool(db.rows(conn, sql, id=checked.user_id, changes=checked.password_changes))
+
+
+def _lock_verified_holder(conn: Connection, identity: Identity) -> int:
+    user_id: int | None = db.scalar(
+        conn,
+        f"""{_CREDENTIALS} AND id = (SELECT user_id FROM identities WHERE value = %(value)s AND verified)
+            FOR NO KEY UPDATE""",
+        value=identity.value,
+    )
+    if user_id is None:
+        raise InvalidCredentials("No account has verified this address or number. Use your password, or register.")
+    return user_id
+
+
+def _sign_in_name(target: str) -> str:
+    try:
+        return parse_identity(target).value
+    except InvalidTarget:
+        return target.strip()
+
+
+def _account_failures(runtime: Runtime) -> Throttle:
+    rules = runtime.settings.get(SignInSettings)
+    return Throttle("sign-in-account", rules.max_failures_per_account, rules.window_seconds)
+
+
+def _client_failures(runtime: Runtime, failure: type[Exception], client: str) -> AbstractContextManager[None]:
+    rules = runtime.settings.get(SignInSettings)
+    throttle = Throttle("sign-in-client", rules.max_failures_per_client, rules.window_seconds)
+    return throttle.counting(failure, runtime.redis, client)

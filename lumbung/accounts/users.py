@@ -67,6 +67,14 @@ def get_user(conn: Connection, user_id: int) -> User:
     return user
 
 
+def lock_user(conn: Connection, user_id: int) -> User:
+    """Waits for the user's payments and sign-ins under way, and holds off new ones until the transaction ends."""
+    user = db.fetch_optional(conn, User, "SELECT * FROM users WHERE id = %(id)s FOR UPDATE", id=user_id)
+    if user is None:
+        raise UserNotFound
+    return user
+
+
 def require_parties(conn: Connection, clock: Clock, *, payer_id: int, receiver_ids: Sequence[int] = ()) -> None:
     """Checks that everyone in a payment has a live account, and keeps those accounts from closing until it commits."""
     disabled_by_id = dict(

@@ -1,6 +1,6 @@
 from io import BytesIO
 
-from PIL import Image
+from PIL import Image, ImageOps
 
 from lumbung.files.errors import InvalidImage
 
@@ -18,3 +18,16 @@ def image_extension(content: bytes) -> str:
             return _EXTENSIONS[image.format or ""]
     except (OSError, SyntaxError, ValueError, Image.DecompressionBombError):
         raise InvalidImage from None
+
+
+def thumbnail(content: bytes, side_max: int) -> bytes:
+    """An upright WebP without the metadata, which may say where a photo was taken."""
+    image_extension(content)
+    try:
+        with Image.open(BytesIO(content)) as image:
+            image.thumbnail((side_max, side_max))
+            small = BytesIO()
+            ImageOps.exif_transpose(image).convert("RGBA").save(small, "WEBP")
+    except (OSError, SyntaxError, ValueError):
+        raise InvalidImage from None
+    return small.getvalue()

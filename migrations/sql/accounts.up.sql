@@ -8,6 +8,7 @@ CREATE TABLE users (
   nickname      text NOT NULL DEFAULT '',
   avatar        text,
   password_hash text,
+  password_changes int NOT NULL DEFAULT 0,  -- an upgraded hash is not one
   inviter_ids   bigint[] NOT NULL DEFAULT '{}',  -- the whole chain, nearest first
   created_at    timestamptz NOT NULL
 );
@@ -27,6 +28,7 @@ CREATE TABLE user_restrictions (
   reason     text NOT NULL CHECK (btrim(reason) <> ''),
   set_at     timestamptz NOT NULL,
   expires_at timestamptz,  -- NULL: until it is lifted
+  lifted_at  timestamptz,  -- the row stays, so that lifting a block and setting it again does not prolong it
   PRIMARY KEY (user_id, kind),
   CONSTRAINT withdrawal_block_ends CHECK (
     kind <> 'NO_WITHDRAWAL' OR (expires_at IS NOT NULL AND expires_at <= set_at + interval '720 hours'))

@@ -10,6 +10,7 @@ from psycopg.conninfo import make_conninfo
 
 from devstack.binaries import ensure_binaries
 from devstack.ports import LOOPBACK, free_port
+from devstack.sandbox.messages.half import messaging_config
 from devstack.sandbox.providers import provider_config
 from devstack.servers import Postgres, Redis, Temporal
 from lumbung import db
@@ -102,6 +103,7 @@ def config(request, new_database, redis_server, http_hosts, config_overrides, tm
         "encryption_keys": generate_key("k1"),
         "lookup_key": secrets.token_hex(32),
         **provider_config(http_hosts["sandbox"].url, lambda name: f"marker-secret-{name}"),
+        **messaging_config(http_hosts["sandbox"].url, free_port(), lambda name: f"marker-secret-{name}"),
     }
     return Config(**fields | config_overrides)
 

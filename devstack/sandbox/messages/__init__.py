@@ -1,0 +1,1 @@
+"""WhatsApp, SMS and e-mail, which all end in one inbox."""

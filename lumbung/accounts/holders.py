@@ -1,0 +1,43 @@
+"""Which user holds which identity. A user has at most one of each kind."""
+
+import psycopg
+from sqlalchemy import Connection
+
+from lumbung import db
+from lumbung.accounts.errors import IdentityTaken
+from lumbung.accounts.identities import Identity, IdentityKind
+from lumbung.messaging import codes
+from lumbung.records import Record
+
+
+class HeldIdentity(Record):
+    kind: IdentityKind
+    value: str
+    verified: bool  # one that 1.0 never verified allows password sign-in only
+
+
+def holder_of(conn: Connection, identity: Identity) -> int | None:
+    user_id: int | None = db.scalar(
+        conn, "SELECT user_id FROM identities WHERE value = %(value)s", value=identity.value
+    )
+    return user_id
+
+
+def identities_of(conn: Connection, user_id: int) -> list[HeldIdentity]:
+    return db.fetch_all(conn, HeldIdentity, "SELECT * FROM identities WHERE user_id = %(id)s ORDER BY kind", id=user_id)
+
+
+def attach(conn: Connection, user_id: int, identity: Identity) -> None:
+    """It takes the place of the user's identity of that kind."""
+    try:
+        db.execute(
+            conn,
+            """INSERT INTO identities (value, kind, user_id, verified) VALUES (%(value)s, %(kind)s, %(user_id)s, true)
+               ON CONFLICT (user_id, kind) DO UPDATE SET value = excluded.value, verified = true""",
+            value=identity.value,
+            kind=identity.kind,
+            user_id=user_id,
+        )
+    except psycopg.errors.UniqueViolation:
+        raise IdentityTaken from None
+    codes.attribute(conn, identity, user_id)

@@ -1,0 +1,100 @@
+"""What a user sees of their own account, and what others see of it."""
+
+from datetime import timedelta
+from typing import Annotated
+
+from pydantic import StringConstraints
+from sqlalchemy import Connection
+
+from lumbung import db
+from lumbung.accounts import holders, invites, restrictions, totp, users
+from lumbung.accounts.holders import HeldIdentity
+from lumbung.accounts.restrictions import Restriction
+from lumbung.accounts.users import UserStatus, UserType
+from lumbung.errors import UserNotFound
+from lumbung.files import images
+from lumbung.files.stores import ObjectStore, new_key
+from lumbung.records import Record, UnixTime
+from lumbung.runtime import Runtime
+from lumbung.throttle import Throttle
+
+AVATAR_FOLDER = "avatars"
+AVATAR_SIDE_MAX = 512
+AVATAR_LINK_LIFETIME = timedelta(days=1)
+
+_AVATAR_UPLOADS = Throttle("avatar-uploads", limit=20, seconds=86_400)
+_CARD_LOOKUPS = Throttle("user-cards", limit=300, seconds=3600)
+
+# One line, without the marks that reverse the text around it.
+Nickname = Annotated[
+    str,
+    StringConstraints(
+        strip_whitespace=True, max_length=50, pattern="^[^\x00-\x1f\x7f-\x9f\u2028-\u202e\u2066-\u2069]*$"
+    ),
+]
+
+
+class Card(Record):
+    user_id: int
+    nickname: str
+    avatar_url: str | None
+
+
+class Profile(Card):
+    type: UserType
+    invite_code: str
+    inviter_id: int | None
+    identities: list[HeldIdentity]
+    restrictions: list[Restriction]
+    has_password: bool
+    otp_bound: bool
+    withdrawals_wait_until: UnixTime | None
+    created_at: UnixTime
+
+
+def profile(conn: Connection, runtime: Runtime, user_id: int) -> Profile:
+    user = users.get_user(conn, user_id)
+    return Profile(
+        user_id=user_id,
+        nickname=user.nickname,
+        avatar_url=avatar_url(runtime.files, user.avatar),
+        type=user.type,
+        invite_code=invites.invite_code(user_id),
+        inviter_id=next(iter(user.inviter_ids), None),
+        identities=holders.identities_of(conn, user_id),
+        restrictions=restrictions.in_force(conn, runtime.clock, user_id),
+        has_password=bool(db.scalar(conn, "SELECT password_hash <> '' FROM users WHERE id = %(id)s", id=user_id)),
+        otp_bound=totp.is_bound(conn, user_id),
+        withdrawals_wait_until=totp.withdrawals_wait_until(conn, runtime.clock, user_id),
+        created_at=user.created_at,
+    )
+
+
+def card(conn: Connection, runtime: Runtime, viewer_id: int, user_id: int) -> Card:
+    _CARD_LOOKUPS.hit(runtime.redis, viewer_id)
+    user = users.get_user(conn, user_id)
+    if user.status is not UserStatus.ACTIVE:
+        raise UserNotFound
+    return Card(user_id=user_id, nickname=user.nickname, avatar_url=avatar_url(runtime.files, user.avatar))
+
+
+def avatar_url(store: ObjectStore, avatar: str | None) -> str | None:
+    """An imported avatar keeps its 1.0 address."""
+    return store.link(avatar, AVATAR_LINK_LIFETIME) if avatar and avatar.startswith(f"{AVATAR_FOLDER}/") else avatar
+
+
+def store_avatar(runtime: Runtime, user_id: int, content: bytes) -> str:
+    """Returns the key, for `set_avatar`."""
+    _AVATAR_UPLOADS.hit(runtime.redis, user_id)
+    key = new_key(AVATAR_FOLDER, "webp")
+    runtime.files.put(key, images.thumbnail(content, AVATAR_SIDE_MAX))
+    return key
+
+
+def set_avatar(conn: Connection, user_id: int, key: str | None) -> None:
+    db.execute(conn, "UPDATE users SET avatar = %(key)s WHERE id = %(id)s AND status = 'ACTIVE'", id=user_id, key=key)
+
+
+def set_nickname(conn: Connection, user_id: int, nickname: str) -> None:
+    sql = "UPDATE users SET nickname = %(nickname)s WHERE id = %(id)s AND status = 'ACTIVE'"
+    db.execute(conn, sql, id=user_id, nickname=nickname)

@@ -1,0 +1,60 @@
+from collections.abc import Callable
+from typing import Annotated
+
+import structlog
+from pydantic import Field
+from sqlalchemy import Connection
+
+from lumbung.accounts import holders, invites, passwords, sign_in, users
+from lumbung.accounts.identities import Target, parse_identity
+from lumbung.accounts.passwords import NewPassword
+from lumbung.accounts.profile import Nickname
+from lumbung.accounts.settings import InviteSettings
+from lumbung.accounts.sign_in import SignedIn
+from lumbung.clock import Clock
+from lumbung.messaging import codes
+from lumbung.messaging.codes import Code
+from lumbung.messaging.model import Scene
+from lumbung.records import Input
+from lumbung.runtime import Runtime
+
+# What other features do for a new user, in the transaction that creates them. One that fails is undone and logged,
+# and the registration goes on. They are given the new user's id and never the inviter's: inviting pays nothing.
+WELCOMES: dict[str, Callable[[Connection, Clock, int], object]] = {}
+
+log = structlog.get_logger()
+
+
+class Registration(Input):
+    target: Target
+    code: Code
+    password: NewPassword
+    invite_code: Annotated[str, Field(max_length=64)] | None = None
+    nickname: Nickname = ""
+
+
+def register(runtime: Runtime, request: Registration, client: str) -> SignedIn:
+    """The code is checked first, so only the target's owner can learn that it is taken. A refusal leaves it good."""
+    identity, clock = parse_identity(request.target), runtime.clock
+    delivery_id = sign_in.check_code(runtime, identity, Scene.REGISTER, request.code, client)
+    password_hash = passwords.hash_password(request.password)
+    with runtime.engine.begin() as conn:
+        codes.spend(conn, clock, delivery_id)
+        inviter_id = None
+        if typed := (request.invite_code or "").strip():
+            inviter_id = invites.require_inviter(conn, clock, runtime.settings.get(InviteSettings), typed)
+        user = users.create_user(
+            conn, clock, password_hash=password_hash, nickname=request.nickname, inviter_id=inviter_id
+        )
+        holders.attach(conn, user.id, identity)
+        _welcome(conn, clock, user.id)
+        return sign_in.admit(conn, runtime, user.id)
+
+
+def _welcome(conn: Connection, clock: Clock, user_id: int) -> None:
+    for name, welcome in WELCOMES.items():
+        try:
+            with conn.begin_nested():
+                welcome(conn, clock, user_id)
+        except Exception:
+            log.exception("registration.welcome_failed", welcome=name, user_id=user_id)

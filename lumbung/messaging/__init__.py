@@ -1,0 +1,1 @@
+"""One-time codes, and getting them to a phone or a mailbox."""

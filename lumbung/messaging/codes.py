@@ -1,0 +1,162 @@
+"""Issuing, checking and spending codes. A code lives in the row of its delivery."""
+
+import hmac
+import math
+import secrets
+from datetime import datetime, timedelta
+from typing import Annotated
+
+from pydantic import Field
+from sqlalchemy import Connection
+
+from lumbung import db, outbox
+from lumbung.accounts.identities import Identity, IdentityKind, has_calling_code
+from lumbung.clock import Clock
+from lumbung.errors import TooManyRequests
+from lumbung.messaging.errors import CountryNotServed, InvalidCode
+from lumbung.messaging.model import CODE_FIELD, DELIVERY_WORKFLOW, DeliveryStatus, Scene
+from lumbung.messaging.settings import CodeSettings
+from lumbung.records import Record
+from lumbung.runtime import Runtime
+from lumbung.throttle import Throttle
+
+DIGITS = 6
+HOUR_SECONDS = 3600
+_LIVE = "used_at IS NULL AND replaced_at IS NULL AND expires_at > %(now)s"
+
+# The type of a request's `code`.
+Code = Annotated[str, Field(max_length=32)]
+
+
+class CodeSent(Record):
+    resend_after: int
+    expires_in: int
+
+
+class _LiveCode(Record):
+    id: int
+    code_hash: bytes
+    wrong_guesses: int
+    expires_at: datetime
+
+
+def issue(
+    conn: Connection, runtime: Runtime, target: Identity, scene: Scene, *, client: str, user_id: int | None
+) -> CodeSent:
+    """Replaces the target's code for this scene. It does the same whether or not `user_id` holds the target."""
+    rules, now = runtime.settings.get(CodeSettings), runtime.clock.now()
+    fixed_code = rules.test_targets.get(target.value) if runtime.config.embedded else None
+    is_served = target.kind is IdentityKind.EMAIL or has_calling_code(target.value, rules.served_calling_codes)
+    if not (is_served or fixed_code):
+        raise CountryNotServed
+    _lock_target(conn, target)
+    _require_turn(conn, runtime.clock, rules, target)
+    wrong_guesses = 0
+    if previous := _find_live(conn, runtime.clock, target, scene):
+        _require_guess_left(runtime.clock, rules, previous)
+        wrong_guesses = previous.wrong_guesses
+        db.execute(conn, "UPDATE deliveries SET replaced_at = %(now)s WHERE id = %(id)s", id=previous.id, now=now)
+    # The client's cap comes first, so that one client cannot use up everyone's.
+    if rules.max_codes_per_client_per_hour:
+        Throttle("codes-per-client", rules.max_codes_per_client_per_hour, HOUR_SECONDS).hit(runtime.redis, client)
+    if rules.max_codes_overall_per_hour:
+        Throttle("codes-overall", rules.max_codes_overall_per_hour, HOUR_SECONDS).hit(runtime.redis)
+
+    code = fixed_code or f"{secrets.randbelow(10**DIGITS):0{DIGITS}d}"
+    delivery_id = db.scalar(conn, "SELECT nextval('deliveries_id_seq')")
+    db.execute(
+        conn,
+        """INSERT INTO deliveries (id, target, scene, user_id, status, code, code_hash, wrong_guesses, created_at,
+                                   expires_at)
+           VALUES (%(id)s, %(target)s, %(scene)s, %(user_id)s, %(status)s, %(code)s, %(code_hash)s, %(wrong_guesses)s,
+                   %(now)s, %(expires_at)s)""",
+        id=delivery_id,
+        target=target.value,
+        scene=scene,
+        user_id=user_id,
+        status=DeliveryStatus.TEST if fixed_code else DeliveryStatus.PENDING,
+        code=None if fixed_code else runtime.keyring.encrypt(code, CODE_FIELD, delivery_id),
+        code_hash=_hash(runtime, delivery_id, code),
+        wrong_guesses=wrong_guesses,
+        now=now,
+        expires_at=now + timedelta(seconds=rules.lifetime_seconds),
+    )
+    if not fixed_code:
+        outbox.wake(conn, DELIVERY_WORKFLOW, [delivery_id])
+    return CodeSent(resend_after=rules.resend_seconds, expires_in=rules.lifetime_seconds)
+
+
+def check(runtime: Runtime, target: Identity, scene: Scene, typed: str) -> int:
+    """Returns the delivery's id, for `spend`. It has a transaction of its own, so a wrong guess stays counted."""
+    rules = runtime.settings.get(CodeSettings)
+    with runtime.engine.begin() as conn:
+        _lock_target(conn, target)
+        if live := _find_live(conn, runtime.clock, target, scene):
+            _require_guess_left(runtime.clock, rules, live)
+            if hmac.compare_digest(live.code_hash, _hash(runtime, live.id, "".join(typed.split()))):
+                return live.id
+            db.execute(conn, "UPDATE deliveries SET wrong_guesses = wrong_guesses + 1 WHERE id = %(id)s", id=live.id)
+    raise InvalidCode
+
+
+def spend(conn: Connection, clock: Clock, delivery_id: int) -> None:
+    """Call it first in the transaction that a checked code authorises. If that rolls back, the code stays good."""
+    status = db.scalar(
+        conn,
+        f"UPDATE deliveries SET used_at = %(now)s WHERE id = %(id)s AND {_LIVE} RETURNING status",
+        id=delivery_id,
+        now=clock.now(),
+    )
+    if status is None:
+        raise InvalidCode
+    if status == DeliveryStatus.PENDING:
+        outbox.wake(conn, DELIVERY_WORKFLOW, [delivery_id])
+
+
+def attribute(conn: Connection, target: Identity, user_id: int) -> None:
+    """Files the codes that went to a target while nobody held it under the user who now does."""
+    db.execute(
+        conn,
+        """UPDATE deliveries SET user_id = %(user_id)s WHERE id IN (
+               SELECT id FROM deliveries WHERE target = %(target)s AND user_id IS NULL
+               FOR NO KEY UPDATE SKIP LOCKED)""",
+        target=target.value,
+        user_id=user_id,
+    )
+
+
+def _lock_target(conn: Connection, target: Identity) -> None:
+    db.execute(conn, "SELECT pg_advisory_xact_lock(hashtextextended(%(name)s, 0))", name=f"codes:{target.value}")
+
+
+def _find_live(conn: Connection, clock: Clock, target: Identity, scene: Scene) -> _LiveCode | None:
+    sql = f"SELECT * FROM deliveries WHERE target = %(target)s AND scene = %(scene)s AND {_LIVE}"
+    return db.fetch_optional(conn, _LiveCode, sql, target=target.value, scene=scene, now=clock.now())
+
+
+def _require_turn(conn: Connection, clock: Clock, rules: CodeSettings, target: Identity) -> None:
+    today = clock.today()
+    ((sent_today, last_sent_at),) = db.rows(
+        conn,
+        """SELECT count(*) FILTER (WHERE created_at >= %(midnight)s), max(created_at) FROM deliveries
+           WHERE target = %(target)s AND created_at >= %(midnight)s - interval '1 hour'""",
+        target=target.value,
+        midnight=clock.start_of(today),
+    )
+    if rules.max_codes_per_target_per_day and sent_today >= rules.max_codes_per_target_per_day:
+        raise _wait(clock, clock.start_of(today + timedelta(days=1)), "codes-per-target")
+    if last_sent_at and (resend_at := last_sent_at + timedelta(seconds=rules.resend_seconds)) > clock.now():
+        raise _wait(clock, resend_at, "resend")
+
+
+def _require_guess_left(clock: Clock, rules: CodeSettings, live: _LiveCode) -> None:
+    if live.wrong_guesses >= rules.max_guesses_per_code:
+        raise _wait(clock, live.expires_at, "code-guesses")
+
+
+def _wait(clock: Clock, until: datetime, limit: str) -> TooManyRequests:
+    return TooManyRequests(retry_after=max(1, math.ceil(clock.seconds_until(until))), limit=limit)
+
+
+def _hash(runtime: Runtime, delivery_id: int, code: str) -> bytes:
+    return runtime.keyring.fingerprint(f"{delivery_id}:{code}", "one-time code")
