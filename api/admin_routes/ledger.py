@@ -3,12 +3,13 @@ from typing import Annotated
 from fastapi import APIRouter
 
 from api.calls import AdminCall, needs
+from api.downloads import CsvFile
 from lumbung.ledger.wallets import Balance
 from lumbung.paging import Items, Listing
 from lumbung.records import Id, Input
 from lumbung.staff.permissions import Permission
 from lumbung.wallet import staff_views
-from lumbung.wallet.staff_views import BookedEntry, EntrySearch
+from lumbung.wallet.staff_views import BookedEntry, EntrySearch, StatementRequest
 
 router = APIRouter(prefix="/v1/admin/ledger", tags=["ledger"])
 
@@ -30,3 +31,10 @@ def list_entries(body: EntrySearch, call: Reader) -> Listing[BookedEntry]:
 def balances(body: WalletOwner, call: Reader) -> Items[Balance]:
     with call.begin() as conn:
         return Items(items=staff_views.balances_of(conn, call.admin, body.user_id))
+
+
+@router.post("/statement", response_class=CsvFile)
+def statement(body: StatementRequest, call: Reader) -> CsvFile:
+    with call.begin_on_replica() as conn:
+        content = staff_views.statement_of(conn, call.clock, call.admin, body)
+    return CsvFile.named(f"statement-{body.user_id}.csv", content)

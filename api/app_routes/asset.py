@@ -2,14 +2,15 @@ from fastapi import APIRouter
 from sqlalchemy import Connection
 
 from api.calls import Nothing, SignedInUser
+from api.downloads import CsvFile
 from lumbung.accounts.totp import OtpCode
 from lumbung.ledger import wallets
-from lumbung.ledger.wallets import Balance, Buckets, Entry, HistoryRequest
+from lumbung.ledger.wallets import Balance, Buckets, Entry, EntryFilter, HistoryRequest
 from lumbung.money import Amount, PositiveAmount
 from lumbung.paging import Items, Page
 from lumbung.receipts import RepeatableRequest
 from lumbung.records import Id, Input, Record, UnixTime
-from lumbung.wallet import limits, transfers
+from lumbung.wallet import limits, statements, transfers
 from lumbung.wallet.limits import Allowance
 
 router = APIRouter(prefix="/v1/asset", tags=["asset"])
@@ -46,6 +47,13 @@ def ledger(body: HistoryRequest, call: SignedInUser) -> Page[Entry]:
     """Newest first."""
     with call.begin() as conn:
         return wallets.history(conn, call.user_id, body)
+
+
+@router.post("/statement", response_class=CsvFile)
+def statement(body: EntryFilter, call: SignedInUser) -> CsvFile:
+    """Oldest first, and at most 50,000 entries."""
+    with call.begin() as conn:
+        return CsvFile.named("statement.csv", statements.statement_csv(conn, call.clock, call.user_id, body))
 
 
 @router.post("/transfer-allowance")

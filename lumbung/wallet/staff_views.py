@@ -4,6 +4,7 @@ from pydantic import Field
 from sqlalchemy import Connection
 
 from lumbung import paging
+from lumbung.clock import Clock
 from lumbung.errors import InvalidRequest
 from lumbung.ledger import wallets
 from lumbung.ledger.mutations import Account
@@ -12,6 +13,7 @@ from lumbung.paging import Listing, Window
 from lumbung.records import Id
 from lumbung.staff import scope
 from lumbung.staff.admins import Admin
+from lumbung.wallet.statements import statement_csv
 
 # Counting or skipping within a scope probes the users of every entry on the way.
 SCOPED_ROWS_MAX = 10_000
@@ -28,6 +30,10 @@ class EntrySearch(EntryFilter, Window):
     user_id: Id | None = None
     entry_id: Id | None = None
     reference: str | None = Field(None, max_length=200)
+
+
+class StatementRequest(EntryFilter):
+    user_id: Id
 
 
 def search_entries(conn: Connection, admin: Admin, search: EntrySearch) -> Listing[BookedEntry]:
@@ -49,3 +55,8 @@ def search_entries(conn: Connection, admin: Admin, search: EntrySearch) -> Listi
 def balances_of(conn: Connection, admin: Admin, user_id: int) -> list[Balance]:
     scope.require_user(conn, admin, user_id)
     return wallets.balances(conn, user_id)
+
+
+def statement_of(conn: Connection, clock: Clock, admin: Admin, request: StatementRequest) -> bytes:
+    scope.require_user(conn, admin, request.user_id)
+    return statement_csv(conn, clock, request.user_id, request)
