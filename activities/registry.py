@@ -1,12 +1,14 @@
 from activities.base import Activities
 from activities.delivery import DeliveryActivities
 from activities.rewards import RewardActivities
+from activities.savings import SavingsActivities
 from activities.sweep import SweepActivities
 from activities.vault import VaultActivities
 
 ACTIVITIES: list[type[Activities]] = [
     DeliveryActivities,
     RewardActivities,
+    SavingsActivities,
     SweepActivities,
     VaultActivities,
 ]

@@ -7,6 +7,7 @@ from api.admin_routes import (
     audit,
     auth,
     delivery,
+    holding,
     kyc,
     ledger,
     product,
@@ -16,6 +17,7 @@ from api.admin_routes import (
     treasury,
     user,
     vault,
+    vip,
 )
 from api.build import build_api
 from lumbung.features import load_every_feature
@@ -26,6 +28,7 @@ ROUTERS = [
     audit.router,
     auth.router,
     delivery.router,
+    holding.router,
     kyc.router,
     ledger.router,
     product.router,
@@ -35,6 +38,7 @@ ROUTERS = [
     treasury.router,
     user.router,
     vault.router,
+    vip.router,
 ]
 
 

@@ -6,6 +6,7 @@ from api.app_routes import (
     asset,
     content,
     files,
+    holding,
     kyc,
     product,
     profile,
@@ -13,6 +14,7 @@ from api.app_routes import (
     twilio,
     user,
     vault,
+    vip,
 )
 from api.build import build_api
 from lumbung.runtime import Runtime
@@ -21,6 +23,7 @@ ROUTERS = [
     asset.router,
     content.router,
     files.router,
+    holding.router,
     kyc.router,
     product.router,
     reward.router,
@@ -28,6 +31,7 @@ ROUTERS = [
     twilio.router,
     user.router,
     vault.router,
+    vip.router,
 ]
 
 

@@ -94,13 +94,13 @@ def copy_rows(conn: Connection, table_and_columns: str, values: Iterable[Sequenc
             copy.write_row(row)
 
 
-def update_rows(conn: Connection, table: str, changed: Sequence[Any], columns: Sequence[str]) -> None:
-    """Writes these attributes of each object to the row with its `id`, in one statement."""
-    values = [{name: getattr(row, name) for name in ("id", *columns)} for row in changed]
+def update_rows(conn: Connection, table: str, changed: Sequence[Any], columns: Sequence[str], key: str = "id") -> None:
+    """Writes these attributes of each object to the row with its `key`, in one statement."""
+    values = [{name: getattr(row, name) for name in (key, *columns)} for row in changed]
     # Never prepared: a plan cached while the table was small would keep scanning all of it.
     driver(conn).execute(
         f"""UPDATE {table} SET {", ".join(f"{name} = changed.{name}" for name in columns)}
-            FROM json_populate_recordset(NULL::{table}, %s) changed WHERE {table}.id = changed.id""",
+            FROM json_populate_recordset(NULL::{table}, %s) changed WHERE {table}.{key} = changed.{key}""",
         [to_json(values).decode()],
         prepare=False,
     )

@@ -7,7 +7,7 @@ from sqlalchemy import Connection
 from lumbung import db
 from lumbung.product.errors import ProductNotFound
 from lumbung.product.model import Product, ProductSpec
-from lumbung.product.terms import Terms
+from lumbung.product.terms import SettleMode, Terms, YieldMode
 
 TERMS_COLUMNS = tuple(Terms.model_fields)
 _OFFER_COLUMNS = tuple(name for name in ProductSpec.model_fields if name not in TERMS_COLUMNS)
@@ -36,11 +36,13 @@ def lock_product(conn: Connection, product_id: int) -> Product:
 
 def terms_by_id(conn: Connection, terms_ids: Collection[int]) -> dict[int, Terms]:
     sql = f"SELECT id, {', '.join(TERMS_COLUMNS)} FROM product_terms WHERE id = ANY (%(ids)s::bigint[])"
-    # Not validated again: a rule added later must not stop a holding that is already sold.
-    return {
-        terms_id: Terms.model_construct(**dict(zip(TERMS_COLUMNS, values, strict=True)))
-        for terms_id, *values in db.rows(conn, sql, ids=list(terms_ids))
-    }
+    found = {}
+    for terms_id, *values in db.rows(conn, sql, ids=list(terms_ids)):
+        row = dict(zip(TERMS_COLUMNS, values, strict=True))
+        row.update(settle_mode=SettleMode(row["settle_mode"]), yield_mode=YieldMode(row["yield_mode"]))
+        # Not validated again: a rule added later must not stop a holding that is already sold.
+        found[terms_id] = Terms.model_construct(**row)
+    return found
 
 
 def insert_terms(conn: Connection, terms: Terms) -> int:
@@ -71,3 +73,7 @@ def update_product(conn: Connection, product: Product, spec: ProductSpec, now: d
 def add_to_sold(conn: Connection, product_id: int, principal: Decimal) -> None:
     sql = "UPDATE products SET sold_amount = sold_amount + %(principal)s WHERE id = %(id)s"
     db.execute(conn, sql, id=product_id, principal=principal)
+
+
+def sold_amounts(conn: Connection) -> dict[int, Decimal]:
+    return dict(db.rows(conn, "SELECT id, sold_amount FROM products"))

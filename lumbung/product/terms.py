@@ -13,7 +13,7 @@ from lumbung.records import Choice, Input, Record
 DURATION_DAYS_MAX = 3650
 SHARES_MAX = 10**9
 DAYS_PER_YEAR = 365
-_AMOUNT_LIMIT = Decimal(10) ** 22
+AMOUNT_LIMIT = Decimal(10) ** 22
 _PERCENT = Decimal("0.01")
 
 Shares = Annotated[int, Field(strict=True, ge=1, le=SHARES_MAX)]
@@ -82,6 +82,10 @@ class Terms(Input):
     def yield_on(self, day: int, principal: Decimal) -> Decimal:
         return round_down(principal * self.rate_on(day) * _PERCENT)
 
+    def claimable(self, unpaid_yield: Decimal) -> Decimal:
+        """How much of the yield that is earned and unpaid may be taken before maturity."""
+        return unpaid_yield if self.settle_mode is SettleMode.CLAIMABLE else ZERO
+
 
 class QuotedDay(Record):
     day: int
@@ -111,7 +115,7 @@ def quote(terms: Terms, shares: int) -> Quote:
         for day in range(1, terms.duration_days + 1)
     ]
     total_yield = sum((day.amount for day in days), ZERO)
-    if principal + total_yield >= _AMOUNT_LIMIT:
+    if principal + total_yield >= AMOUNT_LIMIT:
         raise OrderTooLarge
     return Quote(
         shares=shares,

@@ -2,8 +2,10 @@ from sqlalchemy import Connection
 
 from lumbung import db
 from lumbung.findings import Check, Finding
+from lumbung.holding import checks as holding_checks
 from lumbung.ledger import checks as ledger_checks
 from lumbung.vault import checks as vault_checks
+from lumbung.vip import checks as vip_checks
 
 CHECKS: list[Check] = [
     ledger_checks.books_balance,
@@ -13,6 +15,12 @@ CHECKS: list[Check] = [
     ledger_checks.entries_follow_routes,
     vault_checks.vaults_match_account,
     vault_checks.vaults_match_releases,
+    holding_checks.holdings_match_accounts,
+    holding_checks.holdings_match_entries,
+    holding_checks.holdings_match_days,
+    holding_checks.products_match_holdings,
+    holding_checks.active_values_match_holdings,
+    vip_checks.vip_members_match_logs,
 ]
 
 

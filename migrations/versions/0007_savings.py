@@ -1,4 +1,4 @@
-"""Savings products, holdings and VIP tiers."""
+"""Savings products and their terms."""
 
 from migrations.steps import sql_steps
 

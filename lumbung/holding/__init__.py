@@ -1,0 +1,1 @@
+"""Savings that have been sold: purchase, daily yield, claims, redemption and maturity."""
