@@ -1,7 +1,7 @@
 """Every kind of entity workflow. The sweep and the embedded stack's clock go through this list."""
 
-from lumbung.messaging.model import DELIVERY_WORKFLOW
 from lumbung.holding.settlement import HOLDING_WORKFLOW
+from lumbung.messaging.model import DELIVERY_WORKFLOW
 from lumbung.outbox import WorkflowKind
 from lumbung.rewards.service import REWARD_WORKFLOW
 from lumbung.vault.service import VAULT_WORKFLOW
