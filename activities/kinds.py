@@ -6,8 +6,10 @@ from lumbung.outbox import WorkflowKind
 from lumbung.rewards.service import REWARD_WORKFLOW
 from lumbung.vault.service import VAULT_WORKFLOW
 from lumbung.vip.regrade import VIP_REGRADE_WORKFLOW
+from migrate1to2.runs import IMPORT_WORKFLOW
 
 KINDS: list[WorkflowKind] = [
+    IMPORT_WORKFLOW,
     DELIVERY_WORKFLOW,
     HOLDING_WORKFLOW,
     REWARD_WORKFLOW,

@@ -1,11 +1,13 @@
 from activities.base import Activities
 from activities.delivery import DeliveryActivities
+from activities.migrate1to2 import ImportActivities
 from activities.rewards import RewardActivities
 from activities.savings import SavingsActivities
 from activities.sweep import SweepActivities
 from activities.vault import VaultActivities
 
 ACTIVITIES: list[type[Activities]] = [
+    ImportActivities,
     DeliveryActivities,
     RewardActivities,
     SavingsActivities,

@@ -10,6 +10,7 @@ from cli import (
     admin,
     books,
     keys,
+    migrate1to2,
     processes,
     schema,
     up,
@@ -19,6 +20,7 @@ from lumbung.errors import Fault, Refusal
 app = typer.Typer(help="Lumbung: a wallet back end.", no_args_is_help=True, pretty_exceptions_enable=False)
 app.add_typer(up.app)
 app.add_typer(books.app)
+app.add_typer(migrate1to2.app, name="migrate1to2")
 app.add_typer(processes.app)
 app.add_typer(schema.app, name="db")
 app.add_typer(admin.app, name="admin")

@@ -7,6 +7,7 @@ pytest_plugins = [
     "tests.support.http",
     "tests.support.kyc",
     "tests.support.messages",
+    "tests.support.legacy",
     "tests.support.people",
     "tests.support.savings",
     "tests.support.temporal",

@@ -1,0 +1,132 @@
+"""A run's progress and report, for the command line, the admin API and the console."""
+
+from collections.abc import Sequence
+from decimal import Decimal
+
+from sqlalchemy import Connection
+
+from lumbung import db, paging
+from lumbung.ledger.books import read_books
+from lumbung.money import format_amount
+from lumbung.paging import Listing, Window
+from lumbung.records import Id, Name, Record
+from migrate1to2 import progress, runs
+from migrate1to2.notes import Note, NoteKind
+from migrate1to2.progress import Progress
+from migrate1to2.runs import Run, RunView, State
+from migrate1to2.stages import admins, preflight, users, verification
+from migrate1to2.stages.verification import Verdict
+
+_NOTES = """SELECT stage, kind, reason, action, source_table AS table, source_id AS id, user_id, detail
+            FROM migration_notes WHERE run_id = %(run_id)s"""
+_GRAVEST_FIRST = f"array_position(ARRAY{[kind.value for kind in NoteKind]}, kind), stage, reason"
+_NOTE_ORDER = f'{_GRAVEST_FIRST}, "table", length(id), id, detail'
+
+
+class CaseCount(Record):
+    stage: str
+    kind: NoteKind
+    reason: str
+    count: int
+
+
+class Task(Record):
+    task: str
+    items: list[str] = []  # noqa: RUF012
+
+
+class Status(Progress):
+    run: RunView
+
+
+class Summary(Status):
+    cases: list[CaseCount]
+    checklist: list[Task]
+
+
+class Report(Summary):
+    notes: list[Note]
+
+
+class NoteSearch(Window):
+    run_id: Id | None = None
+    stage: Name | None = None
+    kind: NoteKind | None = None
+    reason: Name | None = None
+    user_id: Id | None = None
+
+
+def list_runs(conn: Connection, window: Window) -> Listing[RunView]:
+    return paging.fetch_listing(conn, RunView, "SELECT * FROM migration_runs", window)
+
+
+def status(conn: Connection, run_id: int | None = None) -> Status:
+    """With no id, of the latest run. Cheap enough to poll."""
+    run = runs.get(conn, run_id)
+    return Status(**dict(progress.read(conn, run)), run=RunView.model_validate(dict(run)))
+
+
+def summary(conn: Connection, run_id: int | None = None) -> Summary:
+    """The report without its rows."""
+    run = runs.get(conn, run_id)
+    sql = f"SELECT stage, kind, reason, count(*) FROM ({_NOTES}) notes GROUP BY 1, 2, 3 ORDER BY {_GRAVEST_FIRST}"
+    cases = db.fetch_all(conn, CaseCount, sql, run_id=run.id)
+    return Summary(**dict(status(conn, run.id)), cases=cases, checklist=_checklist(conn, run, cases))
+
+
+def search_notes(conn: Connection, search: NoteSearch) -> Listing[Note]:
+    filters = search.model_dump(include={"stage", "kind", "reason", "user_id"})
+    conditions, params = paging.where(**{name: (f"{name} = %({name})s", value) for name, value in filters.items()})
+    run_id = runs.get(conn, search.run_id).id
+    sql = f"{_NOTES} AND {conditions}"
+    return paging.fetch_listing(conn, Note, sql, search, order_by=_NOTE_ORDER, run_id=run_id, **params)
+
+
+def full_report(conn: Connection, run_id: int | None = None) -> Report:
+    head = summary(conn, run_id)
+    notes = db.fetch_all(conn, Note, f"SELECT * FROM ({_NOTES}) notes ORDER BY {_NOTE_ORDER}", run_id=head.run.id)
+    return Report(**dict(head), notes=notes)
+
+
+def with_verdict(report: Report, verdict: Verdict) -> Report:
+    """The report as it reads after a later verification, which is not stored."""
+    case = verification.DIFFERS
+    found = [
+        Note(**vars(case) | difference._asdict() | {"id": None if difference.id is None else str(difference.id)})
+        for difference in verdict.differences
+    ]
+    counted = [CaseCount(stage=case.stage, kind=case.kind, reason=case.reason, count=len(found))] if found else []
+    tallies = {tally.name: tally for tally in (*report.run.tallies, *verdict.tallies)}
+    run = {"tallies": list(tallies.values()), "state": State.FAILED if found else report.run.state}
+    return report.model_copy(
+        update={
+            "run": report.run.model_copy(update=run),
+            "cases": [*counted, *(other for other in report.cases if other.kind is not case.kind)],
+            "notes": [*found, *(note for note in report.notes if note.kind is not case.kind)],
+        }
+    )
+
+
+def _checklist(conn: Connection, run: Run, cases: Sequence[CaseCount]) -> list[Task]:
+    """What is to be done before opening. After a dry run or a rehearsal, it is a forecast."""
+    counts = {case.reason: case.count for case in cases}
+
+    def details(reason: str) -> list[str]:
+        sql = f"SELECT detail FROM ({_NOTES} AND reason = %(reason)s) notes ORDER BY {_NOTE_ORDER}"
+        return db.column(conn, sql, run_id=run.id, reason=reason)
+
+    tasks = []
+    if appointees := details(admins.ADMIN.reason):
+        tasks.append(Task(task="Appoint admins. These came from 1.0 and have no role.", items=appointees))
+    owed = next((Decimal(tally.source) for tally in run.tallies if tally.name == preflight.TO_IMPORT), Decimal(0))
+    if to_fund := read_books(conn).shortfall if run.has_opened else owed:
+        rupiah = to_fund * db.scalar(conn, "SELECT coin_idr FROM deployment")
+        amount = f"{format_amount(to_fund)} COIN (Rp {rupiah.to_integral_value('ROUND_UP'):,f})"
+        tasks.append(Task(task=f"Fund {amount}. Top-ups and savings sales stay closed until all of it is covered."))
+    if drafts := details("PRODUCT_DRAFTED"):
+        tasks.append(Task(task="Check these draft products, and publish those that should be on sale.", items=drafts))
+    if twice := counts.get("DOCUMENT_PASSED_TWICE"):
+        tasks.append(Task(task=f"Review the KYC records whose document had passed twice: {twice}."))
+    if locked_out := counts.get(users.NO_SIGN_IN.reason):
+        tasks.append(Task(task=f"Give support the list of accounts with no way to sign in: {locked_out}."))
+    return tasks

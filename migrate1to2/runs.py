@@ -1,0 +1,178 @@
+"""A run is a row. The workflow knows only its id."""
+
+from datetime import UTC, datetime, timedelta
+from enum import auto
+
+from pydantic import Field, JsonValue
+from sqlalchemy import Connection
+
+from lumbung import db, outbox
+from lumbung.clock import Clock
+from lumbung.crypto import Keyring
+from lumbung.outbox import Lane, WorkflowKind
+from lumbung.records import Choice, Record, UnixTime
+from lumbung.vault.plan import Plan
+from migrate1to2.errors import ImportRunNotFound
+
+DSN_FIELD = "migration_runs.source_dsn"
+# A row of 1.0 is stamped when its transaction begins, which may be this long before we can see it.
+COMMIT_LAG_MAX = timedelta(seconds=60)
+
+IMPORT_WORKFLOW = WorkflowKind(
+    "migrate1to2",
+    Lane.BULK,
+    open_entities="SELECT id, NULL::timestamptz AS due_at FROM migration_runs WHERE state = 'RUNNING'",
+    singleton=True,
+)
+
+
+class Mode(Choice):
+    DRY_RUN = auto()
+    REHEARSAL = auto()
+    FINAL = auto()
+
+
+class State(Choice):
+    RUNNING = auto()
+    PASSED = auto()
+    BLOCKED = auto()  # by S0, before any money moved
+    FAILED = auto()
+    CANCELLED = auto()
+
+
+class Chain(Choice):
+    INVITER_FANS = auto()
+    INVITER_USER_IDS = auto()
+
+
+class Tally(Record):
+    """A count or a sum on both sides. `imported` is None where there is nothing to compare."""
+
+    name: str
+    source: str
+    imported: str | None = None
+
+
+class SettingChange(Record):
+    key: str
+    field: str
+    origin: str  # the 1.0 column
+    before: JsonValue
+    after: JsonValue
+
+
+class RunView(Record):
+    id: int
+    mode: Mode
+    state: State
+    source_name: str
+    plan: Plan | None
+    plan_approved: bool
+    plan_approval_id: int | None
+    prefer_chain: Chain | None
+    history_months: int | None
+    batch_size: int
+    stop_after: str | None
+    paused: bool
+    settings: list[SettingChange]
+    settings_approved: bool
+    tallies: list[Tally]
+    error: str | None
+    started_at: UnixTime
+    ended_at: UnixTime | None
+
+
+class Run(RunView):
+    source_dsn: str = Field(repr=False)  # encrypted
+    source_identity: str
+    source_started_at: datetime
+
+    @property
+    def is_dry(self) -> bool:
+        return self.mode is Mode.DRY_RUN
+
+    @property
+    def is_final(self) -> bool:
+        return self.mode is Mode.FINAL
+
+    @property
+    def is_rehearsal(self) -> bool:
+        return self.mode is Mode.REHEARSAL
+
+    @property
+    def has_opened(self) -> bool:
+        """Users may have signed in since, and changed what is theirs to change."""
+        return self.is_final and self.state is State.PASSED
+
+    @property
+    def source_params(self) -> dict[str, object]:
+        """`moved_since`: 1.0 is live during a rehearsal, so S8 lets rows stamped from then on differ."""
+        never = datetime.max.replace(tzinfo=UTC)
+        return {
+            "prefer_ids": self.prefer_chain is Chain.INVITER_USER_IDS,
+            "history_months": self.history_months,
+            "moved_since": self.source_started_at - COMMIT_LAG_MAX if self.is_rehearsal else never,
+        }
+
+    def dsn(self, keyring: Keyring) -> str:
+        return keyring.decrypt(self.source_dsn, DSN_FIELD, self.id)
+
+
+def _find(conn: Connection, clauses: str, /, **params: object) -> Run | None:
+    return db.fetch_optional(conn, Run, f"SELECT * FROM migration_runs WHERE {clauses}", **params)
+
+
+def get(conn: Connection, run_id: int | None = None) -> Run:
+    """With no id, the latest."""
+    run = _find(conn, "id = coalesce(%(id)s::bigint, id) ORDER BY id DESC LIMIT 1", id=run_id)
+    if run is None:
+        raise ImportRunNotFound(None if run_id else "No import has been started.")
+    return run
+
+
+def running(conn: Connection) -> Run | None:
+    return _find(conn, "state = 'RUNNING'")
+
+
+def final(conn: Connection) -> Run | None:
+    return _find(conn, "mode = 'FINAL' AND state NOT IN ('BLOCKED', 'CANCELLED')")
+
+
+def last_compared(conn: Connection) -> Run:
+    """The latest run that copied anything and has ended."""
+    run = _find(conn, "mode <> 'DRY_RUN' AND state IN ('RUNNING', 'PASSED', 'FAILED') ORDER BY id DESC LIMIT 1")
+    if run is None or run.state is State.RUNNING:
+        raise ImportRunNotFound("No rehearsal or final run has ended, so there is nothing to verify yet.")
+    return run
+
+
+def lock(conn: Connection, *, for_batch: bool = False) -> None:
+    """Batches run side by side. Whatever starts, ends or steers a run waits for them, and they for it."""
+    db.execute(conn, f"SELECT pg_advisory_xact_lock{'_shared' if for_batch else ''}(hashtext('lumbung.import'))")
+
+
+def update(conn: Connection, run_id: int, **values: object) -> None:
+    assignments = ", ".join(f"{name} = %({name})s" for name in values)
+    db.execute(conn, f"UPDATE migration_runs SET {assignments} WHERE id = %(id)s", id=run_id, **values)
+
+
+def add_tallies(conn: Connection, run_id: int, tallies: list[Tally]) -> None:
+    sql = "UPDATE migration_runs SET tallies = tallies || %(more)s WHERE id = %(id)s"
+    db.execute(conn, sql, id=run_id, more=db.jsonb(tallies))
+
+
+def end(conn: Connection, clock: Clock, run_id: int, state: State, error: str | None = None) -> None:
+    update(conn, run_id, state=state, error=error, ended_at=clock.now(), paused=False)
+    db.execute(conn, "TRUNCATE migration_users, migration_documents")
+
+
+def wake(conn: Connection, run_id: int) -> None:
+    # Not behind the paced starts of the vaults that the import itself opens.
+    outbox.wake(conn, IMPORT_WORKFLOW, [run_id], lane=Lane.STANDARD)
+
+
+def has_moved_money(conn: Connection, run_id: int) -> bool:
+    """A run that was tried again has lost its progress rows, so this asks the ledger."""
+    return get(conn, run_id).is_final and bool(
+        db.scalar(conn, "SELECT EXISTS (SELECT FROM asset_ledgers WHERE biz_type = 'IMPORT')")
+    )

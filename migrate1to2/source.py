@@ -1,0 +1,157 @@
+"""Every query on the 1.0 database, and 1.0's codes. To adapt the import to another schema, edit this module.
+
+Table names and the main columns follow 1.0's documented model. Codes marked "assumed" are our best reading.
+Callers take the selected columns by position. A batch query gets `after` and `limit`, and selects its key first.
+Every query may use `prefer_ids`, `history_months` and `moved_since`: see `connection.Source`.
+"""
+
+# S0 names whichever of these is missing.
+COLUMNS = {
+    "users": """user_id type status nickname avatar comment email mobile password meta verified_meta available_point
+                frozen_point inviter_fans inviter_user_ids tips_level highest_tips_level terminated_at created_at
+                updated_at""",
+    "verifications": """id user_id status country first_name last_name id_type number front_url back_url created_at
+                        updated_at""",
+    "tips_ledgers": "id user_id total_amount status",
+    "robots": """id title avatar fold_text type status version_type support_amount price income_duration buy_limit
+                 run_limit total_amount_limit buy_tips_level on_sale_at last_buy_at updated_at""",
+    "robot_daily_income_rates": "robot_id day_index rate",
+    "global_parameters": "repurchase_exclusive ai_invest_exclusive",
+    "tips_param": "max_shares_per_order max_amount_per_user instructions tips_rebate consume_rebate",
+    "wealth_param": "coin_idr withdraw_min withdraw_max withdraw_free_count withdraw_fee_rate",
+    "configs": "key value",
+}
+
+# Codes
+
+USER_TYPES = {1: "NORMAL", 2: "PARTNER", 3: "SALESMAN", 4: "AGENT", 5: "FOAM"}  # assumed, but for 1
+ADMIN_TYPE = 6  # assumed
+TEAM_LEADER_TYPES = "3, 4"
+USER_ACTIVE, USER_DISABLED = 1, 2  # assumed
+RESTRICTION_BITS = {1: "NO_INVITING", 2: "NO_TOPUP", 4: "NO_WITHDRAWAL"}  # assumed
+EMAIL_VERIFIED_BIT, MOBILE_VERIFIED_BIT = 1, 2  # assumed
+TEAM_LEVEL_CODES = [6, 5, 1, 2, 3, 4, 7, 8]  # Free, then LV1 to LV7
+
+KYC_PENDING, KYC_PASSED = 2, 3
+KYC_OTHER_STATUSES = {1: "never submitted", 4: "rejected"}
+DOCUMENT_TYPES = {1: "KTP", 2: "PASSPORT", 3: "KITAS", 4: "SIM"}
+COUNTRY_SPELLINGS = {"": "ID", "INDONESIA": "ID", "IDN": "ID", "62": "ID", "+62": "ID"}
+
+LIVE_HOLDING_STATUSES = "1, 2"  # waiting, in force
+
+# Fragments
+
+_IS_USER = f"type <> {ADMIN_TYPE}"
+_HAS_FANS = "btrim(array_to_string(inviter_fans, '')) <> ''"
+_HAS_IDS = "array_to_string(inviter_user_ids, '') <> ''"
+_CHAIN = f"""CASE WHEN {_HAS_FANS} AND (%(prefer_ids)s AND {_HAS_IDS}) IS NOT TRUE THEN inviter_fans::text[]
+                  ELSE inviter_user_ids::text[] END"""
+_IS_NUMBER = "available_point::text NOT IN ('NaN', 'Infinity', '-Infinity')"
+_CLOSED = "(terminated_at IS NOT NULL AND available_point <= 0)"
+_MOVED = "updated_at >= %(moved_since)s"
+_ROUNDED_UP = "ceil(available_point * 100000000) * 0.00000001"
+
+# The database itself
+
+IDENTITY = "SELECT system_identifier || '/' || current_database(), now() FROM pg_control_system()"
+READABLE_COLUMNS = """
+    SELECT name, to_regclass(name) IS NOT NULL,
+           ARRAY(SELECT attname::text FROM pg_attribute
+                 WHERE attrelid = to_regclass(name) AND attnum > 0 AND NOT attisdropped
+                   AND has_column_privilege(attrelid, attnum, 'SELECT'))
+    FROM unnest(%(tables)s::text[]) name"""
+
+
+def count_rows(table: str) -> str:
+    return f"SELECT count(*) FROM {table}"
+
+
+# S0. These select the row's id, its user and a detail.
+
+LIVE_HOLDINGS = f"""SELECT id, user_id, 'status ' || status || ', amount ' || total_amount FROM tips_ledgers
+                    WHERE status IN ({LIVE_HOLDING_STATUSES})"""
+FROZEN_BALANCES = "SELECT user_id, user_id, 'frozen_point is ' || frozen_point FROM users WHERE frozen_point <> 0"
+BALANCES_NOT_NUMBERS = f"""SELECT user_id, user_id, 'available_point is ' || coalesce(available_point::text, 'NULL')
+                           FROM users WHERE ({_IS_NUMBER}) IS NOT TRUE"""
+BALANCES_TOO_LARGE = f"""SELECT user_id, user_id, 'available_point is ' || available_point FROM users
+                         WHERE available_point > 9999999999999999999999.99999999 AND {_IS_NUMBER}"""
+ADMIN_BALANCES = f"""SELECT user_id, user_id, 'available_point is ' || available_point FROM users
+                     WHERE NOT {_IS_USER} AND available_point <> 0"""
+# New ids have nine digits and must go on above the imported ones, which needs room.
+UNUSABLE_USER_IDS = f"""SELECT user_id, user_id, 'the id is ' || user_id FROM users
+                        WHERE {_IS_USER} AND (user_id <= 0 OR user_id BETWEEN 900000000 AND 999999999)"""
+USERS_AMONG = f"""SELECT user_id, user_id, 'the id is ' || user_id FROM users
+                  WHERE {_IS_USER} AND user_id = ANY (%(ids)s::bigint[])"""
+BOTH_CHAINS = f"""
+    SELECT user_id, user_id, 'inviter_fans ' || inviter_fans::text || ', inviter_user_ids ' || inviter_user_ids::text
+    FROM users WHERE inviter_user_ids IS NOT NULL AND {_HAS_IDS} AND {_HAS_FANS} AND {_IS_USER}"""
+OTHER_COIN_RATES = """SELECT NULL, NULL, 'coin_idr is ' || coin_idr || ' in 1.0 and ' || %(coin_idr)s || ' here'
+                      FROM wealth_param WHERE coin_idr <> %(coin_idr)s"""
+
+BALANCE_SUMS = f"""
+    SELECT coalesce(sum(available_point), 0), coalesce(-sum(available_point) FILTER (WHERE available_point < 0), 0),
+           coalesce(sum({_ROUNDED_UP}) FILTER (WHERE available_point > 0), 0)
+    FROM users WHERE {_IS_USER} AND {_IS_NUMBER}"""
+
+# S1 to S4
+
+USERS = f"""
+    SELECT user_id, type, status, coalesce(nickname, ''), nullif(avatar, ''), nullif(btrim(email), ''),
+           nullif(btrim(mobile), ''), nullif(password, ''), meta, verified_meta, available_point::text, {_CHAIN},
+           tips_level, highest_tips_level, terminated_at IS NOT NULL, {_CLOSED},
+           CASE WHEN created_at BETWEEN '1970-01-01' AND '3000-01-01' THEN created_at::text END
+    FROM users WHERE user_id > %(after)s ORDER BY user_id LIMIT %(limit)s"""
+ADMINS = f"""SELECT user_id, email, mobile, password, status = {USER_ACTIVE} AND terminated_at IS NULL
+             FROM users WHERE NOT {_IS_USER} ORDER BY user_id"""
+STAFF_COMMENT_COUNT = "SELECT count(*) FROM users WHERE comment <> ''"
+
+# S5
+
+VERIFICATIONS = """
+    SELECT id, user_id, status, upper(btrim(coalesce(country, ''))), coalesce(first_name, ''), coalesce(last_name, ''),
+           id_type, coalesce(number, ''), nullif(front_url, ''), nullif(back_url, ''),
+           least(greatest(created_at, '1970-01-01'), '3000-01-01')::text
+    FROM verifications WHERE id > %(after)s ORDER BY id LIMIT %(limit)s"""
+
+# S8. These reach the rules' result by another way than the stages do. Each selects a key, whether the row has
+# moved since a rehearsal began, and the values to compare, in key order.
+
+EXPECTED_ACCOUNTS = f"""
+    SELECT user_id, {_MOVED},
+           CASE tips_level {" ".join(f"WHEN {code} THEN {n}" for n, code in enumerate(TEAM_LEVEL_CODES))} ELSE 0 END,
+           CASE WHEN NOT %(opened)s AND NOT {_CLOSED} THEN nullif(password, '') END
+    FROM users WHERE {_IS_USER} ORDER BY user_id"""
+EXPECTED_IDENTITY_COUNT = f"""
+    SELECT count(*) FILTER (WHERE btrim(email) <> '') + count(*) FILTER (WHERE btrim(mobile) <> '')
+    FROM users WHERE {_IS_USER} AND NOT {_CLOSED}"""
+EXPECTED_BALANCES = f"""
+    SELECT user_id, false, CASE WHEN available_point > 0 THEN {_ROUNDED_UP} ELSE 0 END + frozen_point
+    FROM users WHERE available_point > 0 OR frozen_point <> 0 ORDER BY user_id"""
+
+
+def _links(inviters: str) -> str:
+    """Each user with those in their chain. It encodes the known ids, where the stage decodes the chain."""
+    return f"""
+        SELECT link.user_id, link.moved, known.user_id AS inviter_id, link.position
+        FROM (SELECT user_id, {_MOVED} AS moved, upper(btrim(code) COLLATE "C") AS code, position
+              FROM users, unnest({_CHAIN}) WITH ORDINALITY chain (code, position) WHERE {_IS_USER}) link
+        JOIN (SELECT user_id, 'F' || user_id::numeric * 2 + 1 AS code FROM users WHERE {inviters}
+              UNION ALL SELECT user_id, user_id::text FROM users WHERE {inviters}) known USING (code)
+        WHERE known.user_id <> link.user_id"""
+
+
+EXPECTED_CHAINS = f"""
+    SELECT user_id, bool_or(moved), array_agg(inviter_id ORDER BY position)
+    FROM ({_links(_IS_USER)}) links GROUP BY user_id ORDER BY user_id"""
+EXPECTED_HEAD_COUNTS = f"""
+    SELECT inviter_id, EXISTS (SELECT FROM users WHERE {_MOVED}), count(DISTINCT user_id)
+    FROM ({_links(f"type IN ({TEAM_LEADER_TYPES})")}) links GROUP BY inviter_id ORDER BY inviter_id"""
+TEAM_LEADERS = f"SELECT user_id FROM users WHERE type IN ({TEAM_LEADER_TYPES})"
+EXPECTED_DOCUMENTS = f"""
+    SELECT id, moved, user_id, status = {KYC_PASSED}, id_type, upper(btrim(coalesce(country, ''))),
+           coalesce(first_name, ''), coalesce(last_name, ''), coalesce(number, ''), nullif(front_url, ''),
+           nullif(back_url, '')
+    FROM (SELECT *, bool_or({_MOVED}) OVER (PARTITION BY user_id) AS moved,
+                 row_number() OVER (PARTITION BY user_id ORDER BY status = {KYC_PENDING} DESC, created_at DESC, id DESC)
+          FROM verifications WHERE user_id IN (SELECT user_id FROM users WHERE {_IS_USER})) ranked
+    WHERE status = {KYC_PASSED} OR (status = {KYC_PENDING} AND row_number = 1) ORDER BY id"""

@@ -1,0 +1,13 @@
+"""The stages, in order. A new one is a `steps.Stage` listed here, with its queries and columns in `source`."""
+
+from migrate1to2.stages import balances, chains, kyc, levels, preflight, users, verification
+
+COPYING = [
+    users.STAGE,
+    chains.STAGE,
+    balances.STAGE,
+    levels.STAGE,
+    kyc.STAGE,
+]
+CHECKS = [verification.books_hold, *(check for stage in COPYING for check in stage.checks)]
+STAGES = [preflight.STAGE, *COPYING, verification.stage(CHECKS)]

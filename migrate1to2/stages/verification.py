@@ -1,0 +1,93 @@
+"""S8: compares both databases, and opens the accounts of a final run that passes."""
+
+from collections.abc import Iterator, Sequence
+from concurrent.futures import ThreadPoolExecutor
+from dataclasses import dataclass, field, replace
+from functools import partial
+
+from lumbung import db
+from lumbung.runtime import Runtime
+from lumbung.treasury.verify import verify_books
+from migrate1to2 import runs
+from migrate1to2.checks import Check, Difference, Result, Sides
+from migrate1to2.connection import open_source
+from migrate1to2.notes import Case, NoteKind
+from migrate1to2.runs import Run, State, Tally
+from migrate1to2.stages import admins
+from migrate1to2.steps import Stage, Step, Walk, Work
+
+DIFFERS = Case("S8", "", "DIFFERS", "The run fails. Find out which side changed.", NoteKind.DIFFERENCE)
+DIFFERENCES_PER_CHECK_MAX = 1000
+CHECKS_AT_ONCE = 3
+
+
+@dataclass
+class Verdict:
+    tallies: list[Tally] = field(default_factory=list)
+    differences: list[Difference] = field(default_factory=list)
+
+
+def books_hold(sides: Sides) -> Iterator[Result]:
+    with sides.runtime.engine.begin() as conn:
+        findings = [finding for found in verify_books(conn).values() for finding in found]
+    return (Difference("books", finding.subject, None, finding.problem) for finding in findings)
+
+
+def verify(runtime: Runtime, run: Run, checks: Sequence[Check], dsn: str | None = None) -> Verdict:
+    """Writes nothing, so it can be asked again at any time."""
+
+    def run_check(check: Check) -> Verdict:
+        verdict, unlisted = Verdict(), 0
+        with open_source(dsn or run.dsn(runtime.keyring), run.source_params) as theirs, runtime.engine.begin() as conn:
+            db.use_one_snapshot(conn)
+            db.execute(conn, "SET LOCAL work_mem = '64MB'")
+            for result in check(Sides(runtime, run, conn, theirs)):
+                if isinstance(result, Tally):
+                    verdict.tallies.append(result)
+                elif len(verdict.differences) < DIFFERENCES_PER_CHECK_MAX:
+                    verdict.differences.append(result)
+                else:
+                    unlisted += 1
+        if unlisted:
+            verdict.differences.append(Difference(verdict.differences[-1].table, None, None, f"and {unlisted} more"))
+        return verdict
+
+    with ThreadPoolExecutor(CHECKS_AT_ONCE) as threads:
+        verdicts = list(threads.map(run_check, checks))
+    return Verdict(
+        [tally for verdict in verdicts for tally in verdict.tallies],
+        [difference for verdict in verdicts for difference in verdict.differences],
+    )
+
+
+def _analyze(work: Work) -> int:
+    work.analyze("users", "user_assets", "asset_ledgers", "vaults", "kyc_records")
+    return 0
+
+
+def _record_verdict(checks: Sequence[Check], work: Work) -> int:
+    verdict = verify(work.runtime, work.run, checks)
+    runs.add_tallies(work.conn, work.run.id, verdict.tallies)
+    work.note((replace(DIFFERS, table=table), key, user, detail) for table, key, user, detail in verdict.differences)
+    if verdict.differences:
+        runs.end(work.conn, work.runtime.clock, work.run.id, State.FAILED)
+    return 0
+
+
+def _open_accounts(work: Work) -> int:
+    return work.execute(
+        "UPDATE users SET status = 'ACTIVE' WHERE id > %(after)s AND id <= %(last)s AND status = 'STAGED'"
+    )
+
+
+def stage(checks: Sequence[Check]) -> Stage:
+    return Stage(
+        "S8",
+        "Verification",
+        [
+            Step(name="update statistics", write=_analyze),
+            Step(name="compare", write=partial(_record_verdict, checks)),
+            Walk(name="open accounts", table="migration_users", write=_open_accounts, applies=lambda run: run.is_final),
+            Step(name="open admins", write=admins.activate_admins, applies=lambda run: run.is_final),
+        ],
+    )

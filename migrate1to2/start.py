@@ -1,0 +1,129 @@
+"""Starting a run, or finding the one that the same command started before."""
+
+from dataclasses import dataclass
+
+from sqlalchemy import Connection
+
+from lumbung import db
+from lumbung.runtime import Runtime
+from lumbung.staff import audit
+from lumbung.vault.plan import Plan
+from migrate1to2 import runs, source
+from migrate1to2.connection import open_source
+from migrate1to2.errors import ImportClosed, ImportOptionsDiffer, InvalidSource
+from migrate1to2.runs import DSN_FIELD, Chain, Mode, Run, State
+
+BATCH_SIZE = 5000
+
+
+@dataclass(frozen=True, kw_only=True)
+class Options:
+    # These decide what is imported, so a run keeps them.
+    mode: Mode = Mode.FINAL
+    plan: Plan | None = None
+    prefer_chain: Chain | None = None
+    history_months: int | None = None
+    # These may differ from one command to the next.
+    approve_settings: bool = False
+    batch_size: int = BATCH_SIZE
+    stop_after: str | None = None
+
+
+def start(runtime: Runtime, dsn: str, options: Options) -> Run:
+    """A final run that has passed comes back as it is. One that failed goes through its stages again."""
+    with open_source(dsn) as theirs:
+        if missing := theirs.missing():
+            raise InvalidSource(
+                f"The 1.0 database lacks, or does not let this role read: {', '.join(missing)}. "
+                "If its schema really differs, adapt migrate1to2/source.py."
+            )
+        ((identity, source_now),) = theirs.rows(source.IDENTITY)
+        source_name = theirs.name
+    with runtime.engine.begin() as conn:
+        runs.lock(conn)
+        run = runs.running(conn) or runs.final(conn)
+        if run is None:
+            run = _create(conn, runtime, dsn, options, source_name, identity, source_now)
+        else:
+            _require_same(run, options, identity)
+        if run.state is State.PASSED:
+            return run
+        if run.state is State.FAILED:
+            _reset(conn, run, source_now)
+            run = runs.get(conn, run.id)
+        runs.update(
+            conn,
+            run.id,
+            source_dsn=runtime.keyring.encrypt(dsn, DSN_FIELD, run.id),  # its address or password may have changed
+            source_name=source_name,
+            batch_size=options.batch_size,
+            stop_after=options.stop_after,
+            settings_approved=run.settings_approved or options.approve_settings,
+        )
+        runs.wake(conn, run.id)
+        return runs.get(conn, run.id)
+
+
+def _create(
+    conn: Connection, runtime: Runtime, dsn: str, options: Options, name: str, identity: str, source_now: object
+) -> Run:
+    is_final = options.mode is Mode.FINAL
+    if is_final and db.scalar(conn, "SELECT EXISTS (SELECT FROM asset_ledgers WHERE biz_type = 'TOPUP')"):
+        raise ImportClosed("A top-up exists, so this deployment can no longer take a final import.")
+    run_id = db.scalar(conn, "SELECT coalesce(max(id), 0) + 1 FROM migration_runs")
+    db.execute(
+        conn,
+        """INSERT INTO migration_runs (id, mode, source_dsn, source_name, source_identity, source_started_at, plan,
+                                       prefer_chain, history_months, batch_size, plan_approved, settings_approved,
+                                       started_at)
+           VALUES (%(id)s, %(mode)s, %(dsn)s, %(name)s, %(identity)s, %(source_now)s, %(plan)s, %(prefer_chain)s,
+                   %(history_months)s, %(batch_size)s, %(plan_approved)s, false, %(now)s)""",
+        **vars(options) | {"plan": options.plan and db.jsonb(options.plan)},
+        id=run_id,
+        dsn=runtime.keyring.encrypt(dsn, DSN_FIELD, run_id),
+        name=name,
+        identity=identity,
+        source_now=source_now,
+        plan_approved=not (is_final and options.plan) or runtime.config.embedded,
+        now=runtime.clock.now(),
+    )
+    if options.mode is not Mode.DRY_RUN:
+        audit.record(conn, runtime.clock, None, "import.start", f"import:{run_id}", after=vars(options))
+    return runs.get(conn, run_id)
+
+
+def _require_same(run: Run, options: Options, identity: str) -> None:
+    if run.mode is not options.mode and run.state is not State.RUNNING:
+        raise ImportClosed(f"Run {run.id} was this deployment's final import, so there is nothing left to try out.")
+    differing = [
+        flag
+        for flag, same in {
+            "--source": identity == run.source_identity,
+            "--dry-run or --rehearse": options.mode is run.mode,
+            "--plan": options.plan == run.plan,
+            "--prefer-chain": options.prefer_chain == run.prefer_chain,
+            "--history-months": options.history_months == run.history_months,
+        }.items()
+        if not same
+    ]
+    if differing:
+        raise ImportOptionsDiffer(
+            f"Run {run.id} ({run.mode}, {run.state}, from {run.source_name}) was started with another "
+            f"{' and '.join(differing)}. Repeat its command, or cancel it if it has moved no money."
+        )
+
+
+def _reset(conn: Connection, run: Run, source_now: object) -> None:
+    for table in ("migration_progress", "migration_notes"):
+        db.execute(conn, f"DELETE FROM {table} WHERE run_id = %(id)s", id=run.id)
+    runs.update(
+        conn,
+        run.id,
+        state=State.RUNNING,
+        source_started_at=source_now,
+        settings=db.jsonb([]),
+        settings_approved=False,
+        tallies=db.jsonb([]),
+        error=None,
+        ended_at=None,
+    )
