@@ -19,6 +19,8 @@ from lumbung.ledger.errors import (
 from lumbung.ledger.mutations import Mutation
 
 _BATCH = TypeAdapter(list[Mutation])
+_POST_ONE = "SELECT * FROM apply_one_mutation(%(batch)s, %(at)s)"
+_POST_MANY = "SELECT * FROM apply_mutations(%(batch)s, %(at)s)"
 
 
 class Posting(NamedTuple):
@@ -39,7 +41,7 @@ def apply_mutations(conn: Connection, mutations: Sequence[Mutation], *, at: date
         return []
     batch = _BATCH.dump_json(list(mutations), exclude_none=True).decode()
     try:
-        posted = db.rows(conn, "SELECT * FROM apply_mutations(%(batch)s, %(at)s)", batch=batch, at=at)
+        posted = db.rows(conn, _POST_ONE if len(mutations) == 1 else _POST_MANY, batch=batch, at=at)
     except psycopg.Error as error:
         if (named := _name_the_cause(error)) is None:
             raise

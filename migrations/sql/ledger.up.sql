@@ -143,6 +143,13 @@ CREATE FUNCTION frozen_sign(kind entry_kind) RETURNS int LANGUAGE sql IMMUTABLE 
   SELECT CASE kind WHEN 'FREEZE' THEN 1 WHEN 'UNFREEZE' THEN -1 WHEN 'SETTLE_FROZEN' THEN -1 ELSE 0 END
 $$;
 
+CREATE FUNCTION is_well_formed(m ledger_mutation, amount numeric) RETURNS boolean LANGUAGE sql IMMUTABLE AS $$
+  SELECT amount > 0 AND amount < 1e22 AND amount = trunc(amount, 8)
+         AND (m.kind = 'MOVE') = (m.user_id IS NULL)
+         AND (m.source = 'WALLETS') = (m.kind NOT IN ('INCOME', 'MOVE'))
+         AND (m.destination = 'WALLETS') = (m.kind IN ('INCOME', 'FREEZE', 'UNFREEZE'))
+$$;
+
 -- The planner settings pin index look-ups: a plan made while the tables were empty must stay good when they are not.
 CREATE FUNCTION apply_mutations(batch json, business_time timestamptz)
 RETURNS TABLE (entry_key text, entry_id bigint, available_now numeric, frozen_now numeric, replayed boolean)
@@ -155,8 +162,6 @@ DECLARE
   m ledger_mutation;
   routed ledger_mutation;
   exact numeric;
-  to_available numeric;
-  to_frozen numeric;
   in_clearing numeric := 0;
   cost_is_unavoidable boolean;
   debits_reserve boolean := false;
@@ -165,10 +170,7 @@ DECLARE
 BEGIN
   FOREACH m IN ARRAY mutations LOOP
     exact := m.amount;
-    IF (exact > 0 AND exact < 1e22 AND exact = trunc(exact, 8)
-        AND (m.kind = 'MOVE') = (m.user_id IS NULL)
-        AND (m.source = 'WALLETS') = (m.kind NOT IN ('INCOME', 'MOVE'))
-        AND (m.destination = 'WALLETS') = (m.kind IN ('INCOME', 'FREEZE', 'UNFREEZE'))) IS NOT TRUE THEN
+    IF is_well_formed(m, exact) IS NOT TRUE THEN
       RAISE SQLSTATE 'LB001' USING MESSAGE = format(
         '%s needs a positive amount with at most eight decimals, and accounts that fit its kind', m.key);
     END IF;
@@ -199,30 +201,6 @@ BEGIN
 
   IF debits_reserve THEN
     PERFORM lock_reserve();
-  ELSIF cardinality(mutations) = 1 AND m.kind <> 'MOVE' THEN
-    -- For one mutation, starting the set-wise plan below costs more than the work. So the usual case, a new key
-    -- on a wallet that covers it, is posted here. Any other case changes nothing and goes on.
-    to_available := exact * available_sign(m.kind);
-    to_frozen := exact * frozen_sign(m.kind);
-    SELECT available + to_available, frozen + to_frozen INTO available_now, frozen_now FROM user_assets
-    WHERE user_id = m.user_id AND currency = m.currency FOR NO KEY UPDATE;
-    IF available_now >= 0 AND frozen_now >= 0 THEN
-      INSERT INTO asset_ledgers VALUES (
-        DEFAULT, m.user_id, m.reverses_id, business_time, m.currency, m.kind, m.source, m.destination, exact,
-        to_available, available_now - to_available, available_now, to_frozen, frozen_now - to_frozen, frozen_now,
-        m.biz_type, m.reference, m.key)
-      ON CONFLICT (idempotency_key) DO NOTHING RETURNING id INTO entry_id;
-      IF FOUND THEN
-        UPDATE user_assets
-        SET available = available_now, frozen = frozen_now, total_in = total_in + greatest(to_available + to_frozen, 0),
-            total_out = total_out - least(to_available + to_frozen, 0)
-        WHERE user_id = m.user_id AND currency = m.currency;
-        entry_key := m.key;
-        replayed := false;
-        RETURN NEXT;
-        RETURN;
-      END IF;
-    END IF;
   END IF;
 
   -- Creates the missing wallets and locks the others, in one pass in key order.
@@ -296,4 +274,43 @@ BEGIN
       RAISE SQLSTATE 'LB003' USING MESSAGE = 'the reserve cannot meet this';
     END IF;
   END IF;
+END $$;
+
+-- For one mutation, starting the set-wise plan costs more than the work. This posts the usual case: a new key, on a
+-- wallet that covers it. In any other it leaves everything as it was, and apply_mutations decides.
+CREATE FUNCTION apply_one_mutation(
+  batch json, business_time timestamptz,
+  OUT entry_key text, OUT entry_id bigint, OUT available_now numeric, OUT frozen_now numeric, OUT replayed boolean)
+LANGUAGE plpgsql SET plan_cache_mode = force_generic_plan SET enable_seqscan = off AS $$
+DECLARE
+  m ledger_mutation := json_populate_record(NULL::ledger_mutation, batch -> 0);
+  exact numeric := m.amount;
+  to_available numeric := exact * available_sign(m.kind);
+  to_frozen numeric := exact * frozen_sign(m.kind);
+  to_total_in numeric := greatest(to_available + to_frozen, 0);
+  to_total_out numeric := to_total_in - to_available - to_frozen;
+BEGIN
+  UPDATE user_assets
+  SET available = available + to_available, frozen = frozen + to_frozen, total_in = total_in + to_total_in,
+      total_out = total_out + to_total_out
+  WHERE user_id = m.user_id AND currency = m.currency AND available + to_available >= 0 AND frozen + to_frozen >= 0
+    AND is_well_formed(m, exact) AND m.source NOT IN ('RESERVE', 'CLEARING') AND m.destination <> 'CLEARING'
+    AND EXISTS (SELECT FROM ledger_routes r WHERE (r.biz_type, r.currency, r.source, r.destination)
+                                                  = (m.biz_type, m.currency, m.source, m.destination))
+  RETURNING available, frozen INTO available_now, frozen_now;
+  IF FOUND THEN
+    INSERT INTO asset_ledgers VALUES (
+      DEFAULT, m.user_id, m.reverses_id, business_time, m.currency, m.kind, m.source, m.destination, exact,
+      to_available, available_now - to_available, available_now, to_frozen, frozen_now - to_frozen, frozen_now,
+      m.biz_type, m.reference, m.key)
+    ON CONFLICT (idempotency_key) DO NOTHING RETURNING idempotency_key, id, false INTO entry_key, entry_id, replayed;
+    IF FOUND THEN
+      RETURN;
+    END IF;
+    UPDATE user_assets
+    SET available = available - to_available, frozen = frozen - to_frozen, total_in = total_in - to_total_in,
+        total_out = total_out - to_total_out
+    WHERE user_id = m.user_id AND currency = m.currency;
+  END IF;
+  SELECT * INTO entry_key, entry_id, available_now, frozen_now, replayed FROM apply_mutations(batch, business_time);
 END $$;
