@@ -4,6 +4,8 @@ from lumbung.holding.settlement import HOLDING_WORKFLOW
 from lumbung.messaging.model import DELIVERY_WORKFLOW
 from lumbung.outbox import WorkflowKind
 from lumbung.rewards.service import REWARD_WORKFLOW
+from lumbung.treasury.book_checks import BOOK_CHECK_WORKFLOW
+from lumbung.treasury.webhooks.delivery import WEBHOOK_WORKFLOW
 from lumbung.vault.service import VAULT_WORKFLOW
 from lumbung.vip.regrade import VIP_REGRADE_WORKFLOW
 from migrate1to2.runs import IMPORT_WORKFLOW
@@ -13,6 +15,8 @@ KINDS: list[WorkflowKind] = [
     DELIVERY_WORKFLOW,
     HOLDING_WORKFLOW,
     REWARD_WORKFLOW,
+    BOOK_CHECK_WORKFLOW,
     VAULT_WORKFLOW,
     VIP_REGRADE_WORKFLOW,
+    WEBHOOK_WORKFLOW,
 ]

@@ -4,6 +4,7 @@ from activities.migrate1to2 import ImportActivities
 from activities.rewards import RewardActivities
 from activities.savings import SavingsActivities
 from activities.sweep import SweepActivities
+from activities.treasury import TreasuryActivities
 from activities.vault import VaultActivities
 
 ACTIVITIES: list[type[Activities]] = [
@@ -12,5 +13,6 @@ ACTIVITIES: list[type[Activities]] = [
     RewardActivities,
     SavingsActivities,
     SweepActivities,
+    TreasuryActivities,
     VaultActivities,
 ]

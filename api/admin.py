@@ -15,10 +15,12 @@ from api.admin_routes import (
     reward,
     settings,
     staff,
+    statement,
     treasury,
     user,
     vault,
     vip,
+    webhook,
 )
 from api.build import build_api
 from lumbung.features import load_every_feature
@@ -37,8 +39,10 @@ ROUTERS = [
     reward.router,
     settings.router,
     staff.router,
+    statement.router,
     treasury.router,
     user.router,
+    webhook.router,
     vault.router,
     vip.router,
 ]

@@ -1,3 +1,6 @@
+import re
+from typing import Annotated
+
 import typer
 
 from cli.context import DataDir, deployment_runtime
@@ -5,13 +8,35 @@ from cli.context import DataDir, deployment_runtime
 app = typer.Typer()
 
 
+def _whole_head(head: str | None) -> str | None:
+    if head is not None and not re.fullmatch(r"[0-9]+:[0-9a-fA-F]{64}", head.strip()):
+        raise typer.BadParameter("give it as `lumbung seal` printed it: an entry id, a colon and 64 hex digits")
+    return head
+
+
 @app.command()
-def verify(data_dir: DataDir = None) -> None:
-    """Run every check of the books. Exits with 0 when they hold."""
+def verify(
+    data_dir: DataDir = None,
+    head: Annotated[
+        str | None, typer.Option(callback=_whole_head, help="A head from `lumbung seal`, which the chain must hold.")
+    ] = None,
+    books_only: Annotated[
+        bool, typer.Option("--books-only", help="Ask no provider and write nothing, as on a restored copy.")
+    ] = False,
+) -> None:
+    """Run every check of the books, as the nightly workflow does. Exits with 0 when they hold."""
+    from lumbung.treasury import book_checks, seal
     from lumbung.treasury.verify import verify_books
 
-    with deployment_runtime(data_dir) as runtime, runtime.engine.begin() as conn:
-        results = verify_books(conn)
+    with deployment_runtime(data_dir) as runtime:
+        if books_only:
+            with runtime.engine.begin() as conn:
+                results = verify_books(conn)
+        else:
+            results = book_checks.run_now(runtime).results
+        if head:
+            with runtime.engine.begin() as conn:
+                results["chain_holds_head"] = list(seal.chain_holds_head(conn, head))
     for name, findings in results.items():
         typer.echo(f"{'FAILED' if findings else 'ok':6}  {name.replace('_', ' ')}")
         for finding in findings:
@@ -19,3 +44,18 @@ def verify(data_dir: DataDir = None) -> None:
     if any(results.values()):
         raise typer.Exit(1)
     typer.echo("The books hold.")
+
+
+@app.command("seal")
+def print_head(data_dir: DataDir = None) -> None:
+    """Seal the newest entries and print the head of the hash chain, to keep outside the database."""
+    from lumbung.errors import Fault
+    from lumbung.treasury import seal
+
+    with deployment_runtime(data_dir) as runtime:
+        seal.seal_all(runtime.engine, runtime.clock)
+        with runtime.engine.begin() as conn:
+            head = seal.head(conn)
+    if head is None:
+        raise Fault("The ledger has no entries to seal yet.")
+    typer.echo(head.head)

@@ -35,6 +35,7 @@ def schedules(config: Config) -> dict[str, ScheduleSpec]:
         SWEEP_SCHEDULE: ScheduleSpec(
             intervals=[ScheduleIntervalSpec(timedelta(seconds=config.sweep_interval_seconds))]
         ),
+        "treasury-upkeep": ScheduleSpec(intervals=[ScheduleIntervalSpec(timedelta(seconds=15))]),
     }
 
 

@@ -1,8 +1,10 @@
 """The loop that every long-lived thing runs: do what is due, then sleep until the next step or a wake-up."""
 
 import asyncio
+from collections.abc import Awaitable, Callable
 from contextlib import suppress
 from datetime import timedelta
+from functools import partial
 from typing import ClassVar
 
 from temporalio import workflow
@@ -24,6 +26,7 @@ class EntityWorkflow:
     step_activity: ClassVar[str]
     step_summary: ClassVar[str]
     step_timeout: ClassVar[timedelta] = timedelta(seconds=30)
+    step_heartbeat_timeout: ClassVar[timedelta | None] = None  # for a long step, which then cannot be local
     # A local activity costs the server less than half as much. It suits a step that only talks to Postgres.
     step_is_local: ClassVar[bool] = False
 
@@ -59,7 +62,11 @@ class EntityWorkflow:
                 workflow.continue_as_new(ref)
 
     async def _take_step(self, ref: Ref) -> Step:
-        execute = workflow.execute_local_activity if self.step_is_local else workflow.execute_activity
+        execute: Callable[..., Awaitable[Step]] = partial(
+            workflow.execute_activity, heartbeat_timeout=self.step_heartbeat_timeout
+        )
+        if self.step_is_local:
+            execute = workflow.execute_local_activity
         step: Step = await execute(
             self.step_activity,
             ref,

@@ -3,6 +3,7 @@ from workflows.migrate1to2 import ImportStageWorkflow, ImportWorkflow
 from workflows.rewards import RewardWorkflow
 from workflows.savings import HoldingWorkflow, VipRegradeWorkflow
 from workflows.sweep import SweepWorkflow
+from workflows.treasury import BookCheckWorkflow, TreasuryUpkeepWorkflow, WebhookWorkflow
 from workflows.vault import VaultWorkflow
 
 WORKFLOWS: list[type] = [
@@ -12,6 +13,9 @@ WORKFLOWS: list[type] = [
     HoldingWorkflow,
     RewardWorkflow,
     SweepWorkflow,
+    TreasuryUpkeepWorkflow,
+    BookCheckWorkflow,
+    WebhookWorkflow,
     VaultWorkflow,
     VipRegradeWorkflow,
 ]

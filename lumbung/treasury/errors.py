@@ -23,3 +23,23 @@ class OperationNotFound(Refusal, code=22005, status=404):
 
 class ShortfallSmaller(Refusal, code=22006, status=409):
     """The shortfall is smaller than this."""
+
+
+class CheckNotFound(Refusal, code=22007, status=404):
+    """There is no such check of the books."""
+
+
+class StatementNotFound(Refusal, code=22008, status=404):
+    """There is no such statement."""
+
+
+class WebhookNotFound(Refusal, code=22009, status=404):
+    """There is no such webhook or delivery."""
+
+
+class WebhookTargetRefused(Refusal, code=22010, status=400):
+    """A webhook's target must be an https URL on the public internet."""
+
+
+class TooManyWebhooks(Refusal, code=22011, status=409):
+    """There are too many active webhooks. Switch one off first."""

@@ -1,42 +1,146 @@
-"""The operator's cash: paying it in, taking it out, moving it, and writing it off. Each needs a second admin."""
+"""The operator's cash: paying it in, taking it out, moving it, and writing it off."""
 
+from typing import Self
+
+from pydantic import model_validator
 from sqlalchemy import Connection
 
 from lumbung.clock import Clock
-from lumbung.ledger.books import lock_books
+from lumbung.ledger.books import Books
+from lumbung.ledger.errors import ReserveInsufficient
 from lumbung.ledger.mutations import Account, BizType, move
 from lumbung.money import PositiveAmount, format_amount
-from lumbung.receipts import RepeatableRequest
-from lumbung.records import Name
-from lumbung.staff.admins import Admin
-from lumbung.staff.approvals import Action, Approval, ApprovalRequested
-from lumbung.staff.permissions import Permission
-from lumbung.treasury import operations
+from lumbung.records import Name, Reason
+from lumbung.staff.approvals import Approval
+from lumbung.treasury import gaps, operations
+from lumbung.treasury.costs import reserve_then_shortfall
+from lumbung.treasury.coverage import require_intake_open
+from lumbung.treasury.errors import ShortfallSmaller
 from lumbung.treasury.operations import CashAccount, purpose
+from lumbung.treasury.orders import Order, require_cash, require_free_reserve
 
 
-class Funding(RepeatableRequest):
+class Funding(Order):
+    action_name = "treasury.fund"
+
     amount: PositiveAmount
     reference: Name
     account: CashAccount = CashAccount.PROVIDER
 
+    def describe(self, conn: Connection) -> str:
+        warning = operations.reference_warning(conn, self.reference)
+        return f"Record {format_amount(self.amount)} COIN paid into {self.account}{warning}"
 
-def request_funding(conn: Connection, clock: Clock, admin: Admin, funding: Funding) -> ApprovalRequested:
-    summary = f"Record {format_amount(funding.amount)} COIN paid into {funding.account}"
-    summary += operations.reference_warning(conn, funding.reference)
-    return _FUND.request(
-        conn, clock, admin, funding, summary=summary, after=funding.model_dump(mode="json", exclude={"request_id"})
-    )
-
-
-def _fund(conn: Connection, clock: Clock, approval: Approval, funding: Funding) -> None:
-    closing = min(funding.amount, lock_books(conn).shortfall)
-    legs = [
-        move(amount, source=funding.account.in_ledger, destination=to, **purpose(approval, BizType.FUNDING, f":{to}"))
-        for to, amount in ((Account.SHORTFALL, closing), (Account.RESERVE, funding.amount - closing))
-        if amount
-    ]
-    operations.post(conn, clock, approval, legs, reference=funding.reference)
+    def carry_out(self, conn: Connection, clock: Clock, approval: Approval, books: Books) -> None:
+        closing = min(self.amount, books.shortfall)
+        legs = [
+            move(amount, source=self.account.in_ledger, destination=to, **purpose(approval, BizType.FUNDING, f":{to}"))
+            for to, amount in ((Account.SHORTFALL, closing), (Account.RESERVE, self.amount - closing))
+            if amount
+        ]
+        operations.post(conn, clock, approval, legs, reference=self.reference)
 
 
-_FUND = Action("treasury.fund", Permission.TREASURY_MANAGE, Funding, _fund)
+class Drawing(Order):
+    action_name = "treasury.draw"
+
+    amount: PositiveAmount
+    reference: Name
+    account: CashAccount = CashAccount.PROVIDER
+
+    def describe(self, conn: Connection) -> str:
+        warning = operations.reference_warning(conn, self.reference)
+        return f"Draw {format_amount(self.amount)} COIN of the reserve from {self.account}{warning}"
+
+    def check(self, conn: Connection, books: Books) -> None:
+        require_intake_open(books)
+        require_free_reserve(books, self.amount)
+        require_cash(books, self.account, self.amount)
+
+    def carry_out(self, conn: Connection, clock: Clock, approval: Approval, books: Books) -> None:
+        drawing = move(
+            self.amount,
+            source=Account.RESERVE,
+            destination=self.account.in_ledger,
+            **purpose(approval, BizType.DRAWING),
+        )
+        operations.post(conn, clock, approval, [drawing], reference=self.reference)
+
+
+class CashMove(Order):
+    action_name = "treasury.move"
+
+    amount: PositiveAmount
+    reference: Name
+    from_account: CashAccount
+    to_account: CashAccount
+
+    @model_validator(mode="after")
+    def _two_accounts(self) -> Self:
+        if self.from_account is self.to_account:
+            raise ValueError("from_account and to_account must differ")
+        return self
+
+    def describe(self, conn: Connection) -> str:
+        warning = operations.reference_warning(conn, self.reference)
+        return f"Record {format_amount(self.amount)} COIN moved from {self.from_account} to {self.to_account}{warning}"
+
+    def check(self, conn: Connection, books: Books) -> None:
+        require_cash(books, self.from_account, self.amount)
+
+    def carry_out(self, conn: Connection, clock: Clock, approval: Approval, books: Books) -> None:
+        moved = move(
+            self.amount,
+            source=self.to_account.in_ledger,  # in the ledger, cash is the source of what it backs
+            destination=self.from_account.in_ledger,
+            **purpose(approval, BizType.CASH_MOVE),
+        )
+        operations.post(conn, clock, approval, [moved], reference=self.reference)
+
+
+class Loss(Order):
+    action_name = "treasury.loss"
+
+    amount: PositiveAmount
+    account: CashAccount
+    reason: Reason
+    reference: Name | None = None
+
+    def describe(self, conn: Connection) -> str:
+        return f"Write off {format_amount(self.amount)} COIN missing from {self.account}"
+
+    def check(self, conn: Connection, books: Books) -> None:
+        require_cash(books, self.account, self.amount)
+
+    def carry_out(self, conn: Connection, clock: Clock, approval: Approval, books: Books) -> None:
+        loss = move(
+            self.amount, source=Account.RESERVE, destination=self.account.in_ledger, **purpose(approval, BizType.LOSS)
+        )
+        legs = reserve_then_shortfall(conn, loss)
+        operations.post(conn, clock, approval, legs, reference=self.reference, reason=self.reason)
+        if self.account is CashAccount.PROVIDER:
+            gaps.narrow_provider_gap(conn, self.amount)
+
+
+class ShortfallCover(Order):
+    action_name = "treasury.cover_shortfall"
+
+    amount: PositiveAmount
+
+    def describe(self, conn: Connection) -> str:
+        return f"Close {format_amount(self.amount)} COIN of the shortfall from the reserve"
+
+    def check(self, conn: Connection, books: Books) -> None:
+        if self.amount > books.shortfall:
+            raise ShortfallSmaller(shortfall=format_amount(books.shortfall))
+        if self.amount > books.reserve:
+            raise ReserveInsufficient("The reserve holds less than this.", reserve=format_amount(books.reserve))
+
+    def carry_out(self, conn: Connection, clock: Clock, approval: Approval, books: Books) -> None:
+        cover = move(
+            self.amount,
+            source=Account.RESERVE,
+            destination=Account.SHORTFALL,
+            **purpose(approval, BizType.SHORTFALL_COVER),
+        )
+        operations.post(conn, clock, approval, [cover])

@@ -1,6 +1,6 @@
 """The record of what two admins did with the operator's money."""
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from decimal import Decimal
 from enum import auto
 
@@ -8,6 +8,8 @@ from sqlalchemy import Connection
 
 from lumbung import db, paging
 from lumbung.clock import Clock
+from lumbung.findings import Finding, compare
+from lumbung.ledger.books import read_books
 from lumbung.ledger.mutations import Account, BizType, Mutation, Purpose
 from lumbung.ledger.posting import apply_mutations
 from lumbung.money import ZERO, Amount
@@ -40,6 +42,7 @@ class Operation(Record):
     reference: str | None
     reason: str | None
     user_id: int | None
+    vault_id: int | None
     entry_ids: list[int]
     reverses_id: int | None
     reversed_by_id: int | None
@@ -100,13 +103,14 @@ def record(
     reference: str | None = None,
     reason: str | None = None,
     reverses_id: int | None = None,
+    vault_id: int | None = None,
 ) -> None:
     row = (approval.approval_id, kind, amount, bank_change, provider_change, reference, reason, approval.user_id)
     db.copy_rows(
         conn,
         """treasury_operations (id, kind, amount, bank_change, provider_change, reference, reason, user_id, entry_ids,
-                                reverses_id, created_at)""",
-        [(*row, entry_ids, reverses_id, clock.now())],
+                                reverses_id, vault_id, created_at)""",
+        [(*row, entry_ids, reverses_id, vault_id, clock.now())],
     )
 
 
@@ -127,3 +131,8 @@ def reference_warning(conn: Connection, reference: str) -> str:
     """For the approver: one bank transfer recorded twice is the likeliest mistake."""
     used_by = db.scalar(conn, "SELECT max(id) FROM treasury_operations WHERE reference = %(given)s", given=reference)
     return f". Operation {used_by} has the same reference" if used_by else ""
+
+
+def operations_match_bank(conn: Connection) -> Iterator[Finding]:
+    recorded = db.scalar(conn, "SELECT coalesce(sum(bank_change), 0) FROM treasury_operations")
+    return compare("BANK", read_books(conn).bank, "the treasury's operations", recorded)

@@ -4,6 +4,7 @@ from lumbung import db
 from lumbung.findings import Check, Finding
 from lumbung.holding import checks as holding_checks
 from lumbung.ledger import checks as ledger_checks
+from lumbung.treasury import operations, seal
 from lumbung.vault import checks as vault_checks
 from lumbung.vip import checks as vip_checks
 
@@ -13,6 +14,8 @@ CHECKS: list[Check] = [
     ledger_checks.wallets_match_entries,
     ledger_checks.entries_follow_on,
     ledger_checks.entries_follow_routes,
+    seal.entries_match_seals,
+    operations.operations_match_bank,
     vault_checks.vaults_match_account,
     vault_checks.vaults_match_releases,
     holding_checks.holdings_match_accounts,

@@ -1,0 +1,66 @@
+"""What the operator gives to a user. There is no way to take it back."""
+
+from sqlalchemy import Connection
+
+from lumbung.clock import Clock
+from lumbung.ledger.books import Books
+from lumbung.ledger.mutations import Account, BizType, Currency, income
+from lumbung.money import PositiveAmount, format_amount
+from lumbung.records import Id, Reason
+from lumbung.staff.approvals import Approval
+from lumbung.treasury import operations
+from lumbung.treasury.operations import purpose
+from lumbung.treasury.orders import Order, require_free_reserve
+from lumbung.vault import service as vaults
+from lumbung.vault.plan import Plan
+
+
+class Goodwill(Order):
+    action_name = "treasury.goodwill"
+
+    user_id: Id
+    amount: PositiveAmount
+    reason: Reason
+
+    def describe(self, conn: Connection) -> str:
+        return f"Credit user {self.user_id} with {format_amount(self.amount)} COIN from the reserve"
+
+    def beneficiary(self, conn: Connection) -> int:
+        return self.user_id
+
+    def check(self, conn: Connection, books: Books) -> None:
+        require_free_reserve(books, self.amount)
+
+    def carry_out(self, conn: Connection, clock: Clock, approval: Approval, books: Books) -> None:
+        credit = income(self.user_id, self.amount, source=Account.RESERVE, **purpose(approval, BizType.GOODWILL))
+        operations.post(conn, clock, approval, [credit], reason=self.reason)
+
+
+class VaultGrant(Goodwill):
+    action_name = "treasury.grant_vault"
+
+    plan: Plan
+
+    def describe(self, conn: Connection) -> str:
+        return f"Grant user {self.user_id} a vault of {format_amount(self.amount)} COIN on the plan {self.plan.name}"
+
+    def carry_out(self, conn: Connection, clock: Clock, approval: Approval, books: Books) -> None:
+        (vault,) = vaults.open_vaults(conn, clock, vaults.Origin.GRANT, self.plan, [(self.user_id, self.amount)])
+        operations.record(
+            conn, clock, approval, BizType.VAULT_GRANT, self.amount, [], reason=self.reason, vault_id=vault.id
+        )
+
+
+class ConsumeGrant(Goodwill):
+    action_name = "treasury.grant_consume"
+
+    def describe(self, conn: Connection) -> str:
+        return f"Grant user {self.user_id} {format_amount(self.amount)} CONSUME"
+
+    def check(self, conn: Connection, books: Books) -> None:
+        """CONSUME is not money, so it needs no reserve."""
+
+    def carry_out(self, conn: Connection, clock: Clock, approval: Approval, books: Books) -> None:
+        credit = income(self.user_id, self.amount, source=Account.ISSUED, **purpose(approval, BizType.CONSUME_GRANT))
+        credit.currency = Currency.CONSUME
+        operations.post(conn, clock, approval, [credit], reason=self.reason)

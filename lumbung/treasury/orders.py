@@ -1,0 +1,84 @@
+"""What one admin asks of the treasury and a second approves."""
+
+from decimal import Decimal
+from typing import Any, ClassVar
+
+from sqlalchemy import Connection
+
+from lumbung import db
+from lumbung.clock import Clock
+from lumbung.errors import UserNotFound
+from lumbung.ledger.books import Books, lock_books, read_books
+from lumbung.ledger.errors import ReserveInsufficient
+from lumbung.money import format_amount
+from lumbung.receipts import RepeatableRequest
+from lumbung.staff.admins import Admin
+from lumbung.staff.approvals import Action, Approval, ApprovalRequested
+from lumbung.staff.permissions import Permission
+from lumbung.treasury import gaps
+from lumbung.treasury.errors import CashInsufficient
+from lumbung.treasury.operations import CashAccount
+
+
+class Order(RepeatableRequest):
+    """Defining a subclass registers its approval action."""
+
+    action_name: ClassVar[str]
+
+    @classmethod
+    def __pydantic_init_subclass__(cls, **kwargs: Any) -> None:
+        Action(cls.action_name, Permission.TREASURY_MANAGE, cls, _execute)
+
+    def describe(self, conn: Connection) -> str:
+        raise NotImplementedError
+
+    def beneficiary(self, conn: Connection) -> int | None:
+        return None
+
+    def check(self, conn: Connection, books: Books) -> None:
+        """Runs at the request, to refuse early, and again at the approval, under the reserve's lock."""
+
+    def carry_out(self, conn: Connection, clock: Clock, approval: Approval, books: Books) -> None:
+        raise NotImplementedError
+
+
+def request(conn: Connection, clock: Clock, admin: Admin, order: Order) -> ApprovalRequested:
+    admin.require(Permission.TREASURY_MANAGE)
+    _hold_account_open(conn, user_id := order.beneficiary(conn))
+    books = read_books(conn)
+    order.check(conn, books)
+    return Action.by_name[order.action_name].request(
+        conn,
+        clock,
+        admin,
+        order,
+        summary=order.describe(conn),
+        before=books.model_dump(mode="json", include={"provider", "bank", "reserve", "shortfall", "cash_gap"}),
+        after=order.model_dump(mode="json", exclude={"request_id"}, exclude_none=True),
+        user_id=user_id,
+    )
+
+
+def _execute(conn: Connection, clock: Clock, approval: Approval, order: Order) -> None:
+    _hold_account_open(conn, approval.user_id)
+    books = lock_books(conn)
+    order.check(conn, books)
+    order.carry_out(conn, clock, approval, books)
+    gaps.refresh_bank_gap(conn, clock)
+
+
+def _hold_account_open(conn: Connection, user_id: int | None) -> None:
+    sql = "SELECT true FROM users WHERE id = %(id)s AND status = 'ACTIVE' FOR KEY SHARE"
+    if user_id is not None and not db.scalar(conn, sql, id=user_id):
+        raise UserNotFound(user_id=user_id)
+
+
+def require_free_reserve(books: Books, amount: Decimal) -> None:
+    if amount > books.free_reserve:
+        raise ReserveInsufficient(free_reserve=format_amount(books.free_reserve))
+
+
+def require_cash(books: Books, account: CashAccount, amount: Decimal) -> None:
+    held = books.bank if account is CashAccount.BANK else books.provider
+    if amount > held:
+        raise CashInsufficient(account=account, held=format_amount(held))

@@ -1,0 +1,1 @@
+"""Bank and provider statements, matched line by line against the books."""

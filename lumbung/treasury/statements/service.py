@@ -1,0 +1,180 @@
+"""Storing a statement with the outcome of each line. A later upload for the same days supersedes it."""
+
+import hashlib
+from collections import Counter
+from collections.abc import Iterator
+from datetime import date, datetime, timedelta
+from decimal import Decimal
+
+from sqlalchemy import Connection
+
+from lumbung import db, paging
+from lumbung.clock import Clock
+from lumbung.errors import InvalidRequest
+from lumbung.money import Amount, format_amount
+from lumbung.paging import Listing, Window
+from lumbung.payments import cash
+from lumbung.records import Id, Record, UnixTime
+from lumbung.staff import audit
+from lumbung.staff.admins import Admin
+from lumbung.tabular.errors import FileUnreadable
+from lumbung.tabular.writing import csv_lines
+from lumbung.treasury import gaps
+from lumbung.treasury.errors import StatementNotFound
+from lumbung.treasury.operations import CashAccount
+from lumbung.treasury.statements import matching, parsing
+from lumbung.treasury.statements.matching import OurLine, Outcome, Pair
+from lumbung.treasury.statements.parsing import StatementOptions, TheirLine
+
+RECORDING_LAG_MAX = timedelta(days=14)
+
+_STATEMENTS = "SELECT *, id AS statement_id FROM statements"
+
+
+class Statement(Record):
+    statement_id: int
+    account: CashAccount
+    since: date
+    until: date
+    closing_balance_idr: Amount | None  # a bank statement without one does not vouch for the bank's cash
+    counts: dict[Outcome, int]
+    file_sha256: str
+    uploaded_by: int
+    uploaded_at: UnixTime
+
+
+class Line(Record):
+    outcome: Outcome
+    day: date
+    file_row: int | None
+    their_reference: str | None
+    description: str | None
+    their_amount_idr: Amount | None
+    our_reference: str | None
+    our_amount_idr: Amount | None
+
+
+class StatementSearch(Window):
+    account: CashAccount | None = None
+
+
+class LineSearch(Window):
+    statement_id: Id
+    outcome: Outcome | None = None
+
+
+def upload(conn: Connection, clock: Clock, admin: Admin, content: bytes, options: StatementOptions) -> Statement:
+    theirs = parsing.read_lines(content, options, clock)
+    since, until = _period(theirs, options, clock)
+    closing_balance = _closing_balance(theirs, options)
+    start, end = clock.start_of(since), clock.start_of(until + timedelta(days=1))
+    ours = _our_lines(conn, clock, options.account, start - RECORDING_LAG_MAX, end + RECORDING_LAG_MAX)
+    pairs = matching.match(theirs, ours, since, until)
+    counted = Counter(pair.outcome for pair in pairs)
+    statement = db.fetch_one(
+        conn,
+        Statement,
+        """INSERT INTO statements (account, since, until, cut_off, closing_balance_idr, file_sha256, counts,
+                                   uploaded_by, uploaded_at)
+           VALUES (%(account)s, %(since)s, %(until)s, %(cut_off)s, %(closing_balance)s, %(sha256)s, %(counts)s,
+                   %(admin_id)s, %(now)s) RETURNING *, id AS statement_id""",
+        account=options.account,
+        since=since,
+        until=until,
+        cut_off=min(end - timedelta.resolution, clock.now()),
+        closing_balance=closing_balance,
+        sha256=hashlib.sha256(content).hexdigest(),
+        counts=db.jsonb({outcome: counted[outcome] for outcome in Outcome}),
+        admin_id=admin.id,
+        now=clock.now(),
+    )
+    db.copy_rows(
+        conn,
+        f"statement_lines (statement_id, position, {', '.join(Line.model_fields)})",
+        ((statement.statement_id, position, *_as_row(pair)) for position, pair in enumerate(pairs)),
+    )
+    audit.record(conn, clock, admin.id, "statement.upload", f"statement:{statement.statement_id}", after=statement)
+    gaps.refresh_bank_gap(conn, clock)
+    return statement
+
+
+def get_statement(conn: Connection, statement_id: int) -> Statement:
+    if statement := db.fetch_optional(conn, Statement, f"{_STATEMENTS} WHERE id = %(id)s", id=statement_id):
+        return statement
+    raise StatementNotFound
+
+
+def list_statements(conn: Connection, search: StatementSearch) -> Listing[Statement]:
+    conditions, params = paging.where(account=("account = %(account)s", search.account))
+    return paging.fetch_listing(conn, Statement, f"{_STATEMENTS} WHERE {conditions}", search, **params)
+
+
+def list_lines(conn: Connection, search: LineSearch) -> Listing[Line]:
+    get_statement(conn, search.statement_id)
+    conditions, params = paging.where(
+        id=("statement_id = %(id)s", search.statement_id), outcome=("outcome = %(outcome)s", search.outcome)
+    )
+    sql = f"SELECT * FROM statement_lines WHERE {conditions}"
+    return paging.fetch_listing(conn, Line, sql, search, order_by="position", **params)
+
+
+def export_lines(conn: Connection, statement_id: int) -> Iterator[bytes]:
+    get_statement(conn, statement_id)
+    names = list(Line.model_fields)
+    sql = f"SELECT {', '.join(names)} FROM statement_lines WHERE statement_id = %(id)s ORDER BY position"
+    return csv_lines(names, db.rows(conn, sql, id=statement_id))
+
+
+def _period(lines: list[TheirLine], options: StatementOptions, clock: Clock) -> tuple[date, date]:
+    days = [line.day for line in lines]
+    if (until := options.until or max(days, default=None)) is None:
+        raise FileUnreadable("The file has no lines. For a period with none, give until and closing_balance_idr.")
+    since = options.since or min([*days, until])
+    if since > until:
+        raise InvalidRequest("since: must not be after until", field="since")
+    if until > clock.today():
+        raise InvalidRequest(f"The statement ends on {until}, which is still to come.", field="until")
+    for line in lines:
+        if not since <= line.day <= until:
+            raise FileUnreadable(f"Row {line.row} is dated {line.day}, outside {since} to {until}.", row=line.row)
+    return since, until
+
+
+def _closing_balance(lines: list[TheirLine], options: StatementOptions) -> Decimal | None:
+    given = options.closing_balance_idr
+    if options.account is CashAccount.PROVIDER:  # its balance is asked for directly, every night
+        return given
+    if given is None:
+        return parsing.closing_balance(lines)
+    if (shown := parsing.closing_balance_if_clear(lines)) is not None and shown != given:
+        raise InvalidRequest(
+            f"closing_balance_idr: the file's own balance ends at {format_amount(shown)}", field="closing_balance_idr"
+        )
+    return given
+
+
+def _our_lines(conn: Connection, clock: Clock, account: CashAccount, start: datetime, end: datetime) -> list[OurLine]:
+    change = "bank_change" if account is CashAccount.BANK else "provider_change"
+    # A record that was reversed never happened, as far as the bank knows.
+    found = db.rows(
+        conn,
+        f"""SELECT created_at, {change}, reference FROM treasury_operations o
+            WHERE {change} <> 0 AND created_at >= %(start)s AND created_at < %(end)s AND reverses_id IS NULL
+              AND NOT EXISTS (SELECT FROM treasury_operations WHERE reverses_id = o.id) ORDER BY id""",
+        start=start,
+        end=end,
+    )
+    if account is CashAccount.PROVIDER:
+        found += [(line.at, line.amount, line.reference) for line in cash.lines_between(conn, start, end)]
+    coin_idr = db.scalar(conn, "SELECT coin_idr FROM deployment")
+    return [OurLine(clock.day_of(at), amount * coin_idr, reference) for at, amount, reference in found]
+
+
+def _as_row(pair: Pair) -> tuple[object, ...]:
+    theirs, ours = pair.theirs, pair.ours
+    return (
+        pair.outcome,
+        pair.day,
+        *((theirs.row, theirs.reference, theirs.description, theirs.amount_idr) if theirs else [None] * 4),
+        *((ours.reference, ours.amount_idr) if ours else [None] * 2),
+    )

@@ -1,0 +1,1 @@
+"""Signed money events, posted to https targets that admins register."""
