@@ -8,6 +8,7 @@ from bench.harness import Size
 
 # Each module has `run(size) -> dict`, whose result holds `ratios`.
 BENCHMARKS = {
+    "api": "bench.api",
     "ledger": "bench.ledger",
 }
 

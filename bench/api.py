@@ -1,0 +1,201 @@
+"""Signed, authenticated transfers over HTTP, beside a bare FastAPI route that commits one UPDATE.
+
+Both run in one process with the same server, pool and Postgres (fsync on), and get the same requests from 8 clients
+over 10,000 wallets. The figures are medians of three alternating rounds.
+
+Then one client reads history, balances and coverage, at one size of the ledger and at ten times that.
+"""
+
+import gc
+import multiprocessing
+import os
+import random
+import secrets
+import socket
+import statistics
+import time
+from collections.abc import Callable, Iterator
+from contextlib import ExitStack, contextmanager
+from functools import partial
+from pathlib import Path
+from tempfile import TemporaryDirectory
+
+from fastapi import FastAPI
+
+from api.admin import create_admin
+from api.app import create_app
+from api.app_routes.asset import Transfer
+from api.server import http_server
+from bench.harness import CLIENTS, Size, migrated_postgres, percentile, say
+from bench.http_load import Load, drive, signed_request
+from devstack.binaries import ensure_binaries
+from devstack.ports import LOOPBACK, free_port
+from devstack.servers import Redis
+from lumbung import db
+from lumbung.config import Config
+from lumbung.crypto import generate_key
+from lumbung.ledger import books
+from lumbung.logs import configure_logging
+from lumbung.runtime import Runtime, open_runtime
+from lumbung.staff import admins
+from lumbung.tokens import ADMIN_TOKENS, USER_TOKENS
+
+WALLETS = 10_000
+TRANSFER = "/v1/asset/transfer"
+ENTRIES = {Size.QUICK: 20_000, Size.USUAL: 200_000, Size.LARGE: 1_000_000}
+
+
+def _create_bare(runtime: Runtime) -> FastAPI:
+    bare = FastAPI()
+
+    @bare.post(TRANSFER)
+    def update(body: Transfer) -> dict[str, int]:
+        with runtime.engine.begin() as conn:
+            sql = "UPDATE bare_accounts SET balance = balance + %(amount)s WHERE id = %(id)s"
+            return {"updated": db.execute(conn, sql, id=body.to_user_id, amount=body.amount)}
+
+    return bare
+
+
+def _serve(create: Callable[[Runtime], FastAPI], config: Config, port: int) -> None:
+    with Path(os.devnull).open("w") as discarded, open_runtime(config) as runtime:
+        configure_logging(discarded)
+        server = http_server(create(runtime), LOOPBACK, port)
+        gc.freeze()
+        server.run()
+
+
+@contextmanager
+def _serving(create: Callable[[Runtime], FastAPI], config: Config) -> Iterator[int]:
+    port = free_port()
+    process = multiprocessing.get_context("spawn").Process(target=_serve, args=(create, config, port))
+    process.start()
+    try:
+        while True:
+            with socket.socket() as probe:
+                if probe.connect_ex((LOOPBACK, port)) == 0:
+                    break
+            if not process.is_alive():
+                raise SystemExit("A server did not start.")
+            time.sleep(0.1)
+        yield port
+    finally:
+        process.terminate()
+        process.join()
+
+
+def _grow_ledger(runtime: Runtime, entries: int) -> None:
+    """Top-ups of 1,000 in turn over all wallets, written directly, as posting millions would take many minutes."""
+    with runtime.engine.begin() as conn:
+        rounds = (entries - db.scalar(conn, "SELECT count(*) FROM asset_ledgers")) // WALLETS
+        db.execute(
+            conn,
+            """WITH added AS (
+                   INSERT INTO asset_ledgers (
+                       user_id, created_at, currency, kind, source, destination, amount, available_delta,
+                       available_before, available_after, frozen_delta, frozen_before, frozen_after, biz_type,
+                       reference, idempotency_key)
+                   SELECT user_id, now(), 'COIN', 'INCOME', 'PROVIDER', 'WALLETS', 1000, 1000,
+                          available + 1000 * (n - 1), available + 1000 * n, 0, 0, 0, 'TOPUP', 'bench',
+                          concat_ws(':', %(entries)s::int, n, user_id)
+                   FROM generate_series(1, %(rounds)s::int) n, user_assets ORDER BY n, user_id)
+               UPDATE user_assets
+               SET available = available + 1000 * %(rounds)s::int, total_in = total_in + 1000 * %(rounds)s::int""",
+            rounds=rounds,
+            entries=entries,
+        )
+    with runtime.engine.begin() as conn:
+        books.advance_checkpoint(conn)  # as the sweep does every few seconds
+        db.execute(conn, "ANALYZE asset_ledgers")
+        db.execute(conn, "CHECKPOINT")
+
+
+def _populate(runtime: Runtime) -> tuple[dict[int, str], str]:
+    """Every user's token, and an admin's."""
+    with runtime.engine.begin() as conn:
+        db.execute(conn, "INSERT INTO users (id, created_at) SELECT generate_series(1, %(n)s::int), now()", n=WALLETS)
+        db.execute(conn, "INSERT INTO user_assets (user_id, currency) SELECT id, 'COIN' FROM users")
+        db.execute(conn, "CREATE TABLE bare_accounts (id bigint PRIMARY KEY, balance numeric(30,8) NOT NULL)")
+        db.execute(conn, "INSERT INTO bare_accounts SELECT id, 0 FROM users")
+        db.execute(conn, "ANALYZE users, user_assets, bare_accounts")
+        admin_id = admins.create_admin(
+            conn, runtime.clock, username="bench", password_hash=None, roles=[admins.OWNER_ROLE]
+        )
+    redis, clock = runtime.token_redis, runtime.clock
+    tokens = {user_id: USER_TOKENS.issue(redis, clock, user_id).access_token for user_id in range(1, WALLETS + 1)}
+    return tokens, ADMIN_TOKENS.issue(redis, clock, admin_id).access_token
+
+
+def _summary(rounds: list[Load]) -> dict[str, float]:
+    milliseconds = [one for load in rounds for one in load.milliseconds]
+    return {
+        "per_second": round(statistics.median(load.per_second for load in rounds)),
+        "p50_ms": round(percentile(milliseconds, 50), 1),
+        "p99_ms": round(percentile(milliseconds, 99), 1),
+    }
+
+
+def run(size: Size) -> dict[str, object]:
+    rounds, seconds = (1, 2) if size is Size.QUICK else (3, 6)
+    with ExitStack() as stack:
+        folder = Path(stack.enter_context(TemporaryDirectory(prefix="lumbung-bench-")))
+        redis = stack.enter_context(Redis(ensure_binaries(), folder, free_port(), secrets.token_hex()))
+        config = Config.model_validate(
+            {
+                "public_url": f"http://{LOOPBACK}",
+                "database_url": stack.enter_context(migrated_postgres()),
+                "redis_url": redis.url,
+                "token_redis_url": redis.url,
+                "temporal_address": f"{LOOPBACK}:{free_port()}",
+                "encryption_keys": generate_key("k1"),
+                "lookup_key": secrets.token_hex(32),
+            }
+        )
+        runtime = stack.enter_context(open_runtime(config))
+        tokens, admin_token = _populate(runtime)
+        bare, app, admin = (
+            stack.enter_context(_serving(one, config)) for one in (_create_bare, create_app, create_admin)
+        )
+        chance = random.Random(1)
+
+        def transfer() -> bytes:
+            sender, receiver = chance.sample(range(1, WALLETS + 1), 2)
+            return signed_request(
+                TRANSFER, tokens[sender], request_id=secrets.token_hex(16), to_user_id=receiver, amount="1.25"
+            )
+
+        def as_any_user(path: str) -> bytes:
+            return signed_request(path, tokens[chance.randint(1, WALLETS)])
+
+        readers = {
+            "history": (app, partial(as_any_user, "/v1/asset/ledger")),
+            "balances": (app, partial(as_any_user, "/v1/asset/balances")),
+            "coverage": (admin, partial(signed_request, "/v1/admin/treasury/coverage", admin_token)),
+        }
+
+        def read_ms(entries: int) -> dict[str, float]:
+            say(f"growing the ledger to {entries:,} entries")
+            _grow_ledger(runtime, entries)
+            loads = {name: drive(*reader, clients=1, seconds=seconds / 2) for name, reader in readers.items()}
+            return {name: round(statistics.median(load.milliseconds), 2) for name, load in loads.items()}
+
+        small = read_ms(ENTRIES[size])
+        measured: dict[int, list[Load]] = {bare: [], app: []}
+        for port in measured:
+            drive(port, transfer, clients=CLIENTS, seconds=1)  # opens the connections and prepares the statements
+        for number in range(rounds):
+            for port, loads in measured.items():
+                loads.append(drive(port, transfer, clients=CLIENTS, seconds=seconds))
+            say(
+                f"round {number + 1}: bare {measured[bare][-1].per_second:.0f}, ours {measured[app][-1].per_second:.0f}"
+            )
+        large = read_ms(10 * ENTRIES[size])
+
+    baseline, ours = _summary(measured[bare]), _summary(measured[app])
+    return {
+        "baseline": baseline,
+        "transfer": ours,
+        "read_p50_ms": {ENTRIES[size]: small, 10 * ENTRIES[size]: large},
+        "ratios": {"transfer": round(ours["per_second"] / baseline["per_second"], 2)}
+        | {f"{name}_growth": round(large[name] / small[name], 2) for name in readers},
+    }
