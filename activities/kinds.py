@@ -1,6 +1,9 @@
 """Every kind of entity workflow. The sweep and the embedded stack's clock go through this list."""
 
+from lumbung.exhibitions.repairs import REPAIR_WORKFLOW
+from lumbung.growth.facts import GROWTH_WORKFLOW
 from lumbung.holding.settlement import HOLDING_WORKFLOW
+from lumbung.levels.rebuilds import REBUILD_WORKFLOW
 from lumbung.messaging.model import DELIVERY_WORKFLOW
 from lumbung.outbox import WorkflowKind
 from lumbung.rewards.service import REWARD_WORKFLOW
@@ -14,6 +17,9 @@ KINDS: list[WorkflowKind] = [
     IMPORT_WORKFLOW,
     DELIVERY_WORKFLOW,
     HOLDING_WORKFLOW,
+    GROWTH_WORKFLOW,
+    REBUILD_WORKFLOW,
+    REPAIR_WORKFLOW,
     REWARD_WORKFLOW,
     BOOK_CHECK_WORKFLOW,
     VAULT_WORKFLOW,

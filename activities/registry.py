@@ -1,5 +1,6 @@
 from activities.base import Activities
 from activities.delivery import DeliveryActivities
+from activities.loyalty import LoyaltyActivities
 from activities.migrate1to2 import ImportActivities
 from activities.rewards import RewardActivities
 from activities.savings import SavingsActivities
@@ -10,6 +11,7 @@ from activities.vault import VaultActivities
 ACTIVITIES: list[type[Activities]] = [
     ImportActivities,
     DeliveryActivities,
+    LoyaltyActivities,
     RewardActivities,
     SavingsActivities,
     SweepActivities,

@@ -5,12 +5,16 @@ from fastapi import FastAPI
 from api.app_routes import (
     asset,
     content,
+    exhibition,
     files,
+    growth,
     holding,
     kyc,
+    points,
     product,
     profile,
     reward,
+    spending,
     treasury,
     twilio,
     user,
@@ -18,17 +22,24 @@ from api.app_routes import (
     vip,
 )
 from api.build import build_api
+from api.partner_routes import moemoepoint, partner
 from lumbung.runtime import Runtime
 
 ROUTERS = [
     asset.router,
     content.router,
+    exhibition.router,
     files.router,
     holding.router,
+    growth.router,
     kyc.router,
+    moemoepoint.router,
+    partner.router,
+    points.router,
     product.router,
-    reward.router,
     profile.router,
+    reward.router,
+    spending.router,
     twilio.router,
     treasury.router,
     user.router,

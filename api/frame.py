@@ -17,6 +17,7 @@ from lumbung.errors import CountryBlocked
 from lumbung.runtime import Runtime
 
 _BUSINESS_PREFIX = "/v1/"
+_PARTNER_PREFIX = "/v1/partner/"
 _USABLE_REQUEST_ID = re.compile(r"[A-Za-z0-9._-]{1,64}")
 _REQUEST_SECONDS = Histogram("lumbung_request_seconds", "Time to answer a request.", ["route", "status"])
 
@@ -72,7 +73,7 @@ class Frame:
             if body and "json" in headers.get("content-type", "").lower():
                 check_json(body)
             return body
-        if self._for_mobile_app:
+        if self._for_mobile_app and not path.startswith(_PARTNER_PREFIX):
             if country in config.blocked_countries:
                 raise CountryBlocked
             if "x-meta-sign" in headers or not (config.embedded or path in config.unsigned_paths):

@@ -10,6 +10,7 @@ from cli import (
     admin,
     books,
     keys,
+    loyalty,
     migrate1to2,
     processes,
     schema,
@@ -25,6 +26,8 @@ app.add_typer(processes.app)
 app.add_typer(schema.app, name="db")
 app.add_typer(admin.app, name="admin")
 app.add_typer(keys.app, name="keys")
+app.add_typer(loyalty.points, name="points")
+app.add_typer(loyalty.exhibitions, name="exhibitions")
 
 
 def main() -> None:

@@ -1,4 +1,5 @@
 from workflows.delivery import DeliveryWorkflow
+from workflows.loyalty import GrowthWorkflow, RebuildWorkflow, RepairWorkflow
 from workflows.migrate1to2 import ImportStageWorkflow, ImportWorkflow
 from workflows.rewards import RewardWorkflow
 from workflows.savings import HoldingWorkflow, VipRegradeWorkflow
@@ -11,6 +12,9 @@ WORKFLOWS: list[type] = [
     ImportStageWorkflow,
     DeliveryWorkflow,
     HoldingWorkflow,
+    GrowthWorkflow,
+    RebuildWorkflow,
+    RepairWorkflow,
     RewardWorkflow,
     SweepWorkflow,
     TreasuryUpkeepWorkflow,

@@ -15,12 +15,13 @@ from lumbung.clock import Clock
 from lumbung.messaging import codes
 from lumbung.messaging.codes import Code
 from lumbung.messaging.model import Scene
+from lumbung.points.service import give_register_gift
 from lumbung.records import Input
 from lumbung.runtime import Runtime
 
 # What other features do for a new user, in the transaction that creates them. One that fails is undone and logged,
 # and the registration goes on. They are given the new user's id and never the inviter's: inviting pays nothing.
-WELCOMES: dict[str, Callable[[Connection, Clock, int], object]] = {}
+WELCOMES: dict[str, Callable[[Connection, Clock, int], object]] = {"points": give_register_gift}
 
 log = structlog.get_logger()
 

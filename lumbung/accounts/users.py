@@ -1,4 +1,4 @@
-from collections.abc import Sequence
+from collections.abc import Collection, Sequence
 from enum import auto
 
 from sqlalchemy import Connection
@@ -65,6 +65,17 @@ def get_user(conn: Connection, user_id: int) -> User:
     if user is None:
         raise UserNotFound
     return user
+
+
+def require_active(conn: Connection, user_id: int) -> None:
+    """To outsiders, a closed account or one that is still being imported is not there."""
+    if get_user(conn, user_id).status is not UserStatus.ACTIVE:
+        raise UserNotFound
+
+
+def unknown_ids(conn: Connection, user_ids: Collection[int]) -> set[int]:
+    known = db.column(conn, "SELECT id FROM users WHERE id = ANY (%(ids)s::bigint[])", ids=list(user_ids))
+    return set(user_ids).difference(known)
 
 
 def lock_user(conn: Connection, user_id: int) -> User:

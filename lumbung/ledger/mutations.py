@@ -72,6 +72,12 @@ class BizType(Choice):
     HOLDING_MATURITY = auto()
     HOLDING_REDEMPTION = auto()
 
+    # Gifts and games
+    GIFT_OUT = auto()
+    GIFT_IN = auto()
+    GIFT_FEE = auto()
+    GAME_SPEND = auto()
+
     # Vaults
     VAULT_GRANT = auto()
     VAULT_RELEASE = auto()

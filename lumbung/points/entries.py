@@ -11,7 +11,6 @@ from lumbung.clock import Clock
 from lumbung.points.errors import PointsKeyConflict
 
 OWN_SOURCE = "lumbung"
-REGISTER_GIFT = 7
 
 
 class PointReason(StrEnum):
@@ -74,10 +73,6 @@ def post(conn: Connection, clock: Clock, changes: Sequence[Change]) -> int:
     if applied < len(changes) and _any_differs_from_first_use(conn, changes):
         raise PointsKeyConflict
     return applied
-
-
-def balance_of(conn: Connection, user_id: int) -> int:
-    return db.scalar(conn, "SELECT balance FROM point_balances WHERE user_id = %(id)s", id=user_id) or 0
 
 
 def _any_differs_from_first_use(conn: Connection, changes: Sequence[Change]) -> bool:

@@ -13,13 +13,5 @@ class PointsKeyConflict(Refusal, code=16004, status=400):
     """This idempotency_key was already used with another body."""
 
 
-class NotAnAwarder(Refusal, code=16005, status=403):
-    """This partner may read, but not write."""
-
-
-class PartnerNotFound(Refusal, code=16006, status=404):
-    """There is no such partner."""
-
-
-class PartnerNameTaken(Refusal, code=16007, status=409):
-    """There is already a partner with this name."""
+class BackfillRefused(Refusal, code=16008, status=409):
+    """The files disagree with each other or with what is stored. Nothing was written."""

@@ -23,7 +23,7 @@ class Item(Record):
     resource_id: int
     type: ResourceType
     name: str
-    image_url: str
+    image_url: str | None
     acquired_at: UnixTime
     expires_at: UnixTime | None
 

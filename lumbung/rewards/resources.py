@@ -32,13 +32,13 @@ class Resource(Record):
     resource_id: int
     type: ResourceType
     name: str
-    image_url: str
+    image_url: str | None
     active: bool
 
 
 class ResourceFields(Input):
     name: Name
-    image_url: ImageUrl
+    image_url: ImageUrl | None = None
     active: bool = Field(True, description="A reward that holds an inactive resource waits until it is active.")
 
 

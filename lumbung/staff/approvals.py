@@ -57,6 +57,8 @@ class Action(Generic[Payload]):
     payload_type: type[Payload]
     # A refusal here leaves the request pending.
     execute: Callable[[Connection, Clock, Approval, Payload], None]
+    # For a feature that waits on the decision.
+    on_reject: Callable[[Connection, Clock, Approval, Payload], None] | None = None
 
     def __post_init__(self) -> None:
         if self.by_name.setdefault(self.name, self) is not self:
@@ -114,8 +116,7 @@ def approve(conn: Connection, clock: Clock, admin: Admin, approval_id: int) -> A
         get_active_admin(conn, approval.requested_by).require(action.permission)
     except (Unauthenticated, Forbidden):
         raise RequesterRevoked from None
-    payload = db.scalar(conn, "SELECT payload FROM approvals WHERE id = %(id)s", id=approval_id)
-    action.execute(conn, clock, approval, action.payload_type.model_validate(payload))
+    action.execute(conn, clock, approval, _payload(conn, action, approval_id))
     return approval
 
 
@@ -124,7 +125,11 @@ def reject(conn: Connection, clock: Clock, admin: Admin, approval_id: int, note:
     approval = _lock(conn, admin, approval_id)
     if approval.status is ApprovalStatus.REJECTED:
         return approval
-    return _decide(conn, clock, admin, approval, ApprovalStatus.REJECTED, note)
+    approval = _decide(conn, clock, admin, approval, ApprovalStatus.REJECTED, note)
+    action = Action.by_name[approval.action]
+    if action.on_reject:
+        action.on_reject(conn, clock, approval, _payload(conn, action, approval_id))
+    return approval
 
 
 def list_approvals(conn: Connection, admin: Admin, window: Window, status: ApprovalStatus | None) -> Listing[Approval]:
@@ -134,6 +139,11 @@ def list_approvals(conn: Connection, admin: Admin, window: Window, status: Appro
               WHERE permission = ANY (%(held)s::text[]) AND {scope.condition(admin, "user_id")} AND {conditions}"""
     held = [permission.value for permission in admin.permissions]
     return paging.fetch_listing(conn, Approval, sql, window, held=held, **params)
+
+
+def _payload(conn: Connection, action: Action[Payload], approval_id: int) -> Payload:
+    stored = db.scalar(conn, "SELECT payload FROM approvals WHERE id = %(id)s", id=approval_id)
+    return action.payload_type.model_validate(stored)
 
 
 def _lock(conn: Connection, admin: Admin, approval_id: int) -> Approval:

@@ -2,8 +2,10 @@ from sqlalchemy import Connection
 
 from lumbung import db
 from lumbung.findings import Check, Finding
+from lumbung.growth import checks as growth_checks
 from lumbung.holding import checks as holding_checks
 from lumbung.ledger import checks as ledger_checks
+from lumbung.points import checks as points_checks
 from lumbung.treasury import operations, seal
 from lumbung.vault import checks as vault_checks
 from lumbung.vip import checks as vip_checks
@@ -24,6 +26,8 @@ CHECKS: list[Check] = [
     holding_checks.products_match_holdings,
     holding_checks.active_values_match_holdings,
     vip_checks.vip_members_match_logs,
+    points_checks.points_match_entries,
+    growth_checks.tracks_match_facts,
 ]
 
 

@@ -4,6 +4,7 @@ CREATE TABLE partners (
   client_id   text COLLATE "C" NOT NULL UNIQUE,
   secret_hash bytea NOT NULL,
   awarder     boolean NOT NULL,
+  game        boolean NOT NULL,
   active      boolean NOT NULL DEFAULT true,
   created_at  timestamptz NOT NULL
 );
@@ -35,7 +36,7 @@ CREATE TABLE resources (
   id        bigint GENERATED ALWAYS AS IDENTITY PRIMARY KEY,
   type      text NOT NULL CHECK (type IN ('AVATAR_FRAME', 'BADGE', 'CHAT_BUBBLE', 'ENTRY_EFFECT', 'NAMEPLATE')),
   name      text NOT NULL,
-  image_url text NOT NULL,
+  image_url text,
   active    boolean NOT NULL
 );
 CREATE TRIGGER type_is_fixed BEFORE UPDATE ON resources

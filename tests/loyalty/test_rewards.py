@@ -1,13 +1,5 @@
-import pytest
-
-from lumbung import sweep
-from lumbung.rewards.service import REWARD_WORKFLOW, Earned, RewardSource, award, deliver_due
+from lumbung.rewards.service import Earned, RewardSource, award, deliver_due
 from tests.support.waiting import DAY, race
-
-
-@pytest.fixture
-def deliver(engine, clock):
-    return lambda: sum(sweep.settle_overdue(engine, clock, REWARD_WORKFLOW))
 
 
 def expiries(user, **filters):
@@ -29,14 +21,14 @@ def test_racing_awards_and_deliveries_give_each_user_one(make_user, make_resourc
 
 
 def test_timed_items_add_up_lapse_and_yield_to_permanent_ones(
-    make_user, make_resource, make_group, transact, deliver, clock
+    make_user, make_resource, make_group, transact, catch_up, clock
 ):
     user, badge = make_user(), make_resource()
     timed, permanent = make_group(badge, days=2), make_group(badge)
 
     def give(group, *milestones):
         transact(award, [Earned(user.id, RewardSource.VIP_TIER, tier, group_id=group) for tier in milestones])
-        deliver()
+        catch_up()
         return expiries(user)[badge]
 
     assert give(timed, 1, 2) == clock.now().timestamp() + 4 * DAY
@@ -50,12 +42,12 @@ def test_timed_items_add_up_lapse_and_yield_to_permanent_ones(
 
 
 def test_a_failing_reward_holds_up_no_other_and_staff_can_retry_it(
-    make_user, admin, make_resource, make_group, activate, transact, deliver
+    make_user, admin, make_resource, make_group, activate, transact, catch_up
 ):
     user, ready, unready = make_user(), make_resource(), make_resource(active=False)
     group_ids = [make_group(ready, unready), 999, make_group(ready, days=1), None]
     transact(award, [Earned(user.id, RewardSource.VIP_TIER, n, group_id=group) for n, group in enumerate(group_ids)])
-    deliver()
+    catch_up()
 
     missing, inactive = admin.ok("/v1/admin/reward/list", status="FAILED")["items"]
     assert missing["problem"] == "resource group 999 does not exist"

@@ -1,0 +1,1 @@
+"""Wealth, charm and game levels, which follow COIN that was spent."""

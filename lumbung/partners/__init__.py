@@ -1,0 +1,1 @@
+"""Outside sites and games, and the credentials with which they call."""

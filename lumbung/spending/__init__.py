@@ -1,0 +1,1 @@
+"""Gifts and game spend, in COIN or in promotional CONSUME."""

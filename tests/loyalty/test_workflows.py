@@ -1,0 +1,43 @@
+from tests.loyalty.test_growth import owned, track
+from tests.loyalty.test_load_and_repair import standing
+from tests.support.waiting import DAY, eventually
+
+
+def test_a_failing_grant_leaves_the_level_and_later_succeeds_once(
+    worker, temporal, advance, clock, admin, make_user, give, save_rules, make_group, make_resource, activate
+):
+    sender, badge = make_user(10), make_resource(active=False)
+    save_rules("WEALTH", 5, groups={1: make_group(badge, days=1)})
+    give(sender, make_user(), 10)
+
+    assert temporal.status("reward-1").state == "FAILED"
+    assert (track(sender)["level"], track(sender)["pending_rewards"], owned(sender)) == (1, 1, {})
+    activate(badge)
+    advance(60)
+
+    assert temporal.result("reward-1") == "DELIVERED"
+    assert admin.ok("/v1/admin/reward/retry", reward_id=1)["attempts"] == 2
+    assert (track(sender)["pending_rewards"], owned(sender)) == (0, {badge: clock.now().timestamp() + DAY})
+    assert temporal.result("growth") == "CAUGHT_UP"
+    temporal.keep_history("reward-1", "reward-retried")
+    temporal.keep_history("growth", "growth-caught-up")
+
+
+def test_a_repair_waits_for_approval_and_a_rebuild_runs_to_its_end(
+    worker, temporal, doubled, admin, approve, save_rules
+):
+    admin.ok("/v1/admin/repair/start", request_id="r", reason="marker-reason")
+    eventually(lambda: temporal.status("repair-1").state == "AWAITING_APPROVAL")
+    assert standing(doubled.user) == ("28", 4, 100)
+
+    approve(admin.ok("/v1/admin/repair/detail", repair_id=1))
+    assert temporal.result("repair-1") == "APPLIED"
+    assert standing(doubled.user) == ("14", 2, 30)
+
+    save_rules("USER_HOURS", 6, 12, 14)
+    admin.ok("/v1/admin/rebuild/start", request_id="b", ladder="USER_HOURS", reason="marker-reason")
+    assert temporal.result("rebuild-1") == "DONE"
+    assert standing(doubled.user) == ("14", 3, 60)
+    assert b"marker-reason" not in temporal.everything_stored("repair-1", "rebuild-1")
+    temporal.keep_history("repair-1", "repair-applied")
+    temporal.keep_history("rebuild-1", "rebuild-done")
