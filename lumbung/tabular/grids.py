@@ -38,8 +38,11 @@ def grids(content: bytes) -> list[Grid]:
     decoded = charset_normalizer.from_bytes(
         content, cp_isolation=["utf_8", "utf_16", "cp1252"], threshold=100, preemptive_behaviour=False
     ).best()
-    if decoded is None or "\0" in (text := str(decoded).rstrip("\0\x1a")):
+    if decoded is None:
         raise FileUnreadable("This is neither text nor a workbook. Save it as .xlsx or as CSV in UTF-8.")
+    text = str(decoded).rstrip("\0\x1a")
+    if "\0" in text:
+        raise FileUnreadable("The file holds a NUL character, so it is damaged or not text. Save it as CSV in UTF-8.")
     return [Grid(None, _separated_rows(text, separator)) for separator in SEPARATORS]
 
 

@@ -21,6 +21,8 @@ ROWS_MAX = 200_000
 TITLE_ROWS_MAX = 50
 WHOLE_DIGITS_MAX = 18
 
+_EXPONENT = re.compile(r"[-+]?[0-9.,]{1,40}[eE][-+]?[0-9]+")
+
 Convention = TypeVar("Convention", DecimalMark, DateOrder)
 
 
@@ -197,6 +199,13 @@ def _convert(
     if not whole:
         for index, (row, column) in enumerate(cells):
             if all(values[index] is None for values in readings.values()):
+                if _EXPONENT.fullmatch(_as_text(row[column.name])):
+                    raise FileUnreadable(
+                        f"In {place(index)} has an exponent, so a spreadsheet may have cut its digits. "
+                        "Upload the .xlsx, or give the column a plain number format and save it again.",
+                        row=row.number,
+                        column=column.name,
+                    )
                 expected = {
                     "integer": "a whole number",
                     "number": f"a number with at most {column.places_max} decimals",
