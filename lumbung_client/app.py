@@ -1,0 +1,189 @@
+"""One user's view of the app API."""
+
+import threading
+from collections.abc import Callable, Iterator
+from decimal import Decimal
+from typing import Any, Literal
+
+from lumbung_client import replies
+from lumbung_client.errors import OutcomeUnknown, Refused, Unreachable
+from lumbung_client.replies import Items, Page, Reply, SignedIn
+from lumbung_client.transport import Money, Otp, R, Transport, decimal_text
+
+_REFRESH = "/v1/user/refresh"
+_PAGE_SIZE_MAX = 100
+
+
+class AppClient(Transport):
+    def __init__(
+        self,
+        url: str,
+        *,
+        refresh_token: str | None = None,
+        on_signed_out: Callable[["AppClient"], object] | None = None,
+        **options: Any,
+    ) -> None:
+        """`on_signed_out` is called when the tokens cannot be refreshed, and may sign in again."""
+        super().__init__(url, **options)
+        self.refresh_token = refresh_token
+        self.on_signed_out = on_signed_out
+        self._renewing = threading.RLock()
+
+    def send_code(self, target: str, scene: Literal["REGISTER", "LOGIN", "RESET", "BIND"]) -> replies.CodeSent:
+        return self.send("/v1/user/send-code", replies.CodeSent, target=target, scene=scene)
+
+    def register(self, target: str, code: str, password: str, *, invite_code: str | None = None) -> SignedIn:
+        return self._sign_in("/v1/user/register", target=target, code=code, password=password, invite_code=invite_code)
+
+    def login(self, target: str, password: str | None = None, *, code: str | None = None) -> SignedIn:
+        fields = {"target": target, "password": password, "code": code}
+        # A code works once. A password can be tried again, which at worst leaves a spare sign-in.
+        return self._sign_in("/v1/user/login", repeatable=code is None, **fields)
+
+    def logout(self, *, everywhere: bool = False) -> None:
+        self.send("/v1/user/logout", Reply, everywhere=everywhere)
+        self.access_token = self.refresh_token = None
+
+    def generate_otp(self) -> replies.OtpSecret:
+        return self.send("/v1/user/otp-generate", replies.OtpSecret)
+
+    def bind_otp(self, code: Otp) -> None:
+        self.send("/v1/user/otp-bind", Reply, code=code)
+
+    def submit_kyc(
+        self,
+        *,
+        country: str,
+        first_name: str,
+        last_name: str | None = None,
+        document_type: str,
+        number: str,
+        front: bytes,
+        back: bytes,
+        holder: bytes,
+    ) -> replies.Kyc:
+        """The three photos are JPEG, PNG or WebP."""
+        photo_ids = {
+            f"{side}_photo_id": self.upload("/files/kyc-photo", replies.Photo, content).photo_id
+            for side, content in (("front", front), ("back", back), ("holder", holder))
+        }
+        document = {"country": country, "document_type": document_type, "number": number}
+        return self.send(
+            "/v1/kyc/submit", replies.Kyc, first_name=first_name, last_name=last_name, **document, **photo_ids
+        )
+
+    def balances(self) -> list[replies.Balance]:
+        return self.read("/v1/asset/balances", Items[replies.Balance]).items
+
+    def available(self, currency: str = "COIN") -> Decimal:
+        return {balance.currency: balance.available for balance in self.balances()}[currency]
+
+    def entries(self, **filters: object) -> Iterator[replies.Entry]:
+        """Newest first. The filters are `biz_type`, `currency`, `since` and `until`."""
+        return self.pages("/v1/asset/ledger", replies.Entry, **filters)
+
+    def transfer(
+        self, to_user_id: int, amount: Money, *, otp: Otp | None = None, request_id: str | None = None
+    ) -> replies.Transferred:
+        fields = {"to_user_id": to_user_id, "amount": decimal_text(amount), "otp": otp}
+        return self.write("/v1/asset/transfer", replies.Transferred, request_id=request_id, **fields)
+
+    def top_up(self, amount_idr: int, *, request_id: str | None = None) -> replies.TopupOrder:
+        return self.write("/v1/asset/topup", replies.TopupOrder, request_id=request_id, amount_idr=amount_idr)
+
+    def topup(self, order_no: str) -> replies.Topup:
+        return self.read("/v1/asset/topup-detail", replies.Topup, order_no=order_no)
+
+    def withdraw(
+        self,
+        amount: Money,
+        *,
+        otp: Otp,
+        channel_code: str,
+        account_number: str,
+        account_name: str,
+        max_fee: Money | None = None,
+        request_id: str | None = None,
+    ) -> replies.Withdrawal:
+        return self.write(
+            "/v1/asset/withdraw",
+            replies.Withdrawal,
+            request_id=request_id,
+            amount=decimal_text(amount),
+            otp=otp,
+            channel_code=channel_code,
+            account_number=account_number,
+            account_name=account_name,
+            max_fee=None if max_fee is None else decimal_text(max_fee),
+        )
+
+    def withdrawal(self, order_no: str) -> replies.Withdrawal:
+        return self.read("/v1/asset/withdraw-detail", replies.Withdrawal, order_no=order_no)
+
+    def cancel_withdrawal(self, order_no: str, *, request_id: str | None = None) -> replies.Withdrawal:
+        return self.write("/v1/asset/withdraw-cancel", replies.Withdrawal, request_id=request_id, order_no=order_no)
+
+    def vaults(self) -> Iterator[replies.Vault]:
+        return self.pages("/v1/vault/list", replies.Vault)
+
+    def products(self) -> Iterator[replies.Product]:
+        return self.pages("/v1/product/list", replies.Product)
+
+    def quote(self, product_id: int, shares: int = 1) -> replies.Quote:
+        return self.read("/v1/product/quote", replies.Quote, product_id=product_id, shares=shares)
+
+    def buy(
+        self, product_id: int, shares: int = 1, *, terms_id: int | None = None, request_id: str | None = None
+    ) -> replies.Holding:
+        """With a quote's `terms_id`, the order is refused if the terms have changed since."""
+        fields = {"product_id": product_id, "shares": shares, "terms_id": terms_id}
+        return self.write("/v1/holding/buy", replies.Holding, request_id=request_id, **fields)
+
+    def holdings(self) -> Iterator[replies.Holding]:
+        return self.pages("/v1/holding/list", replies.Holding)
+
+    def holding(self, holding_id: int) -> replies.Holding:
+        return self.read("/v1/holding/detail", replies.Holding, holding_id=holding_id)
+
+    def claim(self, holding_id: int, *, request_id: str | None = None) -> replies.Payout:
+        return self.write("/v1/holding/claim", replies.Payout, request_id=request_id, holding_id=holding_id)
+
+    def redeem(self, holding_id: int, *, request_id: str | None = None) -> replies.Payout:
+        return self.write("/v1/holding/redeem", replies.Payout, request_id=request_id, holding_id=holding_id)
+
+    def pages(self, path: str, item: type[R], /, **filters: object) -> Iterator[R]:
+        """Every item of any list route, fetched a page at a time."""
+        fields = {"page_size": _PAGE_SIZE_MAX, **filters}
+        while True:
+            page = self.read(path, Page[item], **fields)  # type: ignore[valid-type]
+            yield from page.items
+            if page.next_cursor is None:
+                return
+            fields["cursor"] = page.next_cursor
+
+    def _sign_in(self, path: str, *, repeatable: bool = False, **fields: object) -> SignedIn:
+        signed_in = self._call(path, SignedIn, fields, repeatable=repeatable)
+        self.access_token, self.refresh_token = signed_in.access_token, signed_in.refresh_token
+        return signed_in
+
+    def _renew_sign_in(self, path: str, refused_token: str | None) -> bool:
+        if path == _REFRESH:
+            return False
+        with self._renewing:
+            if self.access_token == refused_token and not self._refresh() and self.on_signed_out:
+                self.on_signed_out(self)
+            return self.access_token != refused_token
+
+    def _refresh(self) -> bool:
+        # The server ends a sign-in whose refresh token comes twice, so one that may have arrived is dropped.
+        token, self.refresh_token = self.refresh_token, None
+        if token is None:
+            return False
+        try:
+            self._sign_in(_REFRESH, refresh_token=token)
+        except Unreachable:
+            self.refresh_token = token
+            raise
+        except (Refused, OutcomeUnknown):
+            return False
+        return True

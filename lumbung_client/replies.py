@@ -1,0 +1,170 @@
+"""What the routes answer. Enums are plain strings and unknown fields are kept, so a newer server breaks nothing."""
+
+from datetime import datetime
+from decimal import Decimal
+from typing import Generic, TypeVar
+
+from pydantic import BaseModel, ConfigDict, Field
+
+T = TypeVar("T")
+
+
+class Reply(BaseModel):
+    """Also the type to ask for when a route has no class here: its fields become attributes."""
+
+    model_config = ConfigDict(frozen=True, extra="allow", hide_input_in_errors=True)
+
+
+class ErrorBody(Reply):
+    code: int
+    name: str
+    message: str
+    metadata: dict[str, str]
+
+
+class Items(Reply, Generic[T]):
+    items: list[T]
+
+
+class Page(Items[T], Generic[T]):
+    next_cursor: str | None
+
+
+class CodeSent(Reply):
+    resend_after: int
+
+
+class Token(Reply):
+    access_token: str = Field(repr=False)
+
+
+class SignedIn(Token):
+    user_id: int
+    refresh_token: str = Field(repr=False)
+    expires_in: int
+
+
+class OtpSecret(Reply):
+    secret: str = Field(repr=False)
+    url: str = Field(repr=False)
+
+
+class Photo(Reply):
+    photo_id: int
+
+
+class Kyc(Reply):
+    kyc_id: int
+    status: str
+
+
+class Balance(Reply):
+    currency: str
+    available: Decimal
+    frozen: Decimal
+
+
+class Entry(Reply):
+    id: int
+    currency: str
+    biz_type: str
+    reference: str
+    available_delta: Decimal
+    available_after: Decimal
+    frozen_delta: Decimal
+    frozen_after: Decimal
+    created_at: datetime
+
+
+class Transferred(Reply):
+    available: Decimal
+
+
+class TopupOrder(Reply):
+    order_no: str
+    pay_url: str
+    amount: Decimal
+    expires_at: datetime
+
+
+class Topup(Reply):
+    order_no: str
+    status: str
+    amount_idr: Decimal
+    amount: Decimal
+    credited: Decimal
+
+
+class Withdrawal(Reply):
+    order_no: str
+    status: str
+    amount: Decimal
+    fee: Decimal
+    payout_idr: Decimal
+
+
+class Release(Reply):
+    amount: Decimal
+    planned_at: datetime
+    released_at: datetime | None = None
+
+
+class Vault(Reply):
+    vault_id: int
+    total: Decimal
+    released: Decimal
+    basis: str
+    next_release_at: datetime | None
+    schedule: list[Release]
+
+
+class Product(Reply):
+    product_id: int
+    title: str
+    unit_price: Decimal
+    duration_days: int
+    yield_per_share: Decimal
+    on_sale: bool
+
+
+class Quote(Reply):
+    terms_id: int
+    price: Decimal
+    principal: Decimal
+    total_yield: Decimal
+    starts_at: datetime
+    matures_at: datetime
+
+
+class Holding(Reply):
+    holding_id: int
+    product_id: int
+    status: str
+    price: Decimal
+    principal: Decimal
+    total_yield: Decimal
+    paid_yield: Decimal
+    claimable: Decimal
+    starts_at: datetime
+    matures_at: datetime
+
+
+class Payout(Reply):
+    amount: Decimal
+    status: str
+
+
+class Coverage(Reply):
+    cash: Decimal
+    owed: Decimal
+    reserve: Decimal
+    shortfall: Decimal
+    intake_open: bool
+
+
+class Proposal(Reply):
+    approval_id: int
+
+
+class ProductCreated(Reply):
+    product_id: int
