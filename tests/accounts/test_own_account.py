@@ -1,11 +1,16 @@
+from concurrent.futures import ThreadPoolExecutor
+from decimal import Decimal
 from io import BytesIO
 
 from PIL import ExifTags, Image
 
+from lumbung.accounts import users
 from lumbung.accounts.passwords import hash_password
+from lumbung.ledger.mutations import Account, BizType, income
+from lumbung.ledger.posting import apply_mutations
 from tests.support.http import outcome
 from tests.support.messages import PASSWORD, new_number
-from tests.support.waiting import race
+from tests.support.waiting import eventually
 
 
 def test_a_nickname_is_one_line_of_any_text(make_user):
@@ -62,17 +67,12 @@ def test_only_an_empty_account_closes_and_its_number_is_then_free(app, register,
     assert register(user.target).id != user.id
 
 
-def test_closing_and_an_incoming_transfer_never_both_succeed(make_user):
-    payer, stored = make_user(100), hash_password(PASSWORD)
-    for user in [make_user(password_hash=stored) for _ in range(3)]:
-
-        def close(user=user):
-            return user.refused("/v1/user/close", password=PASSWORD)
-
-        def pay(user=user):
-            return payer.refused("/v1/asset/transfer", request_id=str(user.id), to_user_id=user.id, amount="1")
-
-        assert race([close, pay]) in (
-            [(200, None), (404, "USER_NOT_FOUND")],
-            [(409, "ACCOUNT_NOT_EMPTY"), (200, None)],
-        )
+def test_closing_waits_for_a_payment_under_way_and_then_sees_it(make_user, engine, clock, sql):
+    user = make_user(password_hash=hash_password(PASSWORD))
+    payment = income(user.id, Decimal(1), source=Account.PROVIDER, biz_type=BizType.TOPUP, key="k", reference="test")
+    with ThreadPoolExecutor() as threads, engine.begin() as conn:
+        users.require_parties(conn, clock, payer_id=user.id)
+        closing = threads.submit(user.refused, "/v1/user/close", password=PASSWORD)
+        eventually(lambda: sql("SELECT 1 FROM pg_stat_activity WHERE cardinality(pg_blocking_pids(pid)) > 0"))
+        apply_mutations(conn, [payment], at=clock.now())
+    assert closing.result() == (409, "ACCOUNT_NOT_EMPTY")
