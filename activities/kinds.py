@@ -6,6 +6,7 @@ from lumbung.holding.settlement import HOLDING_WORKFLOW
 from lumbung.levels.rebuilds import REBUILD_WORKFLOW
 from lumbung.messaging.model import DELIVERY_WORKFLOW
 from lumbung.outbox import WorkflowKind
+from lumbung.payments.following import RECONCILIATION_WORKFLOW, REFUND_WORKFLOW, TOPUP_WORKFLOW, WITHDRAWAL_WORKFLOW
 from lumbung.rewards.service import REWARD_WORKFLOW
 from lumbung.treasury.book_checks import BOOK_CHECK_WORKFLOW
 from lumbung.treasury.webhooks.delivery import WEBHOOK_WORKFLOW
@@ -25,4 +26,11 @@ KINDS: list[WorkflowKind] = [
     VAULT_WORKFLOW,
     VIP_REGRADE_WORKFLOW,
     WEBHOOK_WORKFLOW,
+    RECONCILIATION_WORKFLOW,
+    REFUND_WORKFLOW,
+    REWARD_WORKFLOW,
+    TOPUP_WORKFLOW,
+    VAULT_WORKFLOW,
+    VIP_REGRADE_WORKFLOW,
+    WITHDRAWAL_WORKFLOW,
 ]

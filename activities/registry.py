@@ -2,6 +2,7 @@ from activities.base import Activities
 from activities.delivery import DeliveryActivities
 from activities.loyalty import LoyaltyActivities
 from activities.migrate1to2 import ImportActivities
+from activities.payments import PaymentActivities
 from activities.rewards import RewardActivities
 from activities.savings import SavingsActivities
 from activities.sweep import SweepActivities
@@ -12,6 +13,7 @@ ACTIVITIES: list[type[Activities]] = [
     ImportActivities,
     DeliveryActivities,
     LoyaltyActivities,
+    PaymentActivities,
     RewardActivities,
     SavingsActivities,
     SweepActivities,

@@ -12,6 +12,7 @@ from cli import (
     keys,
     loyalty,
     migrate1to2,
+    payments,
     processes,
     schema,
     up,
@@ -22,6 +23,7 @@ app = typer.Typer(help="Lumbung: a wallet back end.", no_args_is_help=True, pret
 app.add_typer(up.app)
 app.add_typer(books.app)
 app.add_typer(migrate1to2.app, name="migrate1to2")
+app.add_typer(payments.app, name="payments")
 app.add_typer(processes.app)
 app.add_typer(schema.app, name="db")
 app.add_typer(admin.app, name="admin")

@@ -9,6 +9,7 @@ pytest_plugins = [
     "tests.support.messages",
     "tests.support.legacy",
     "tests.support.people",
+    "tests.support.payments",
     "tests.support.savings",
     "tests.support.temporal",
     "tests.support.treasury",

@@ -1,6 +1,7 @@
 from workflows.delivery import DeliveryWorkflow
 from workflows.loyalty import GrowthWorkflow, RebuildWorkflow, RepairWorkflow
 from workflows.migrate1to2 import ImportStageWorkflow, ImportWorkflow
+from workflows.payments import PaymentReconciliationWorkflow, RefundWorkflow, TopupWorkflow, WithdrawalWorkflow
 from workflows.rewards import RewardWorkflow
 from workflows.savings import HoldingWorkflow, VipRegradeWorkflow
 from workflows.sweep import SweepWorkflow
@@ -20,6 +21,12 @@ WORKFLOWS: list[type] = [
     TreasuryUpkeepWorkflow,
     BookCheckWorkflow,
     WebhookWorkflow,
+    PaymentReconciliationWorkflow,
+    RefundWorkflow,
+    RewardWorkflow,
+    SweepWorkflow,
+    TopupWorkflow,
     VaultWorkflow,
     VipRegradeWorkflow,
+    WithdrawalWorkflow,
 ]

@@ -10,6 +10,7 @@ from sqlalchemy import Connection
 from lumbung.holding import queries as holdings
 from lumbung.ledger import wallets
 from lumbung.ledger.mutations import Currency
+from lumbung.payments import unfinished as payments
 from lumbung.vault import queries as vaults
 
 
@@ -21,7 +22,9 @@ def _has_balance(conn: Connection, user_id: int) -> bool:
 # A line for each feature. Users and staff see the names. Whatever opens such business calls `users.require_parties`.
 CHECKS: dict[str, Callable[[Connection, int], bool]] = {
     "HOLDING": holdings.has_live_holding,
+    "TOPUP": payments.has_open_topup,
     "VAULT": vaults.has_open_vault,
+    "WITHDRAWAL": payments.has_open_withdrawal,
     # Last, because the others end by paying into it: money that moves while we look is still seen.
     "BALANCE": _has_balance,
 }

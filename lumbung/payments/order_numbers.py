@@ -10,6 +10,7 @@ import secrets
 from enum import StrEnum
 
 from lumbung.crypto import Keyring
+from lumbung.records import Input, Name
 
 _ORDER_NO = re.compile(r"(?P<signed>[TW](?P<user_id>[0-9]{1,18})-[0-9A-F]{14})(?P<signature>[0-9A-F]{10})")
 
@@ -17,6 +18,10 @@ _ORDER_NO = re.compile(r"(?P<signed>[TW](?P<user_id>[0-9]{1,18})-[0-9A-F]{14})(?
 class OrderKind(StrEnum):
     TOPUP = "T"
     WITHDRAWAL = "W"
+
+
+class OrderRef(Input):
+    order_no: Name
 
 
 def new(keyring: Keyring, kind: OrderKind, user_id: int) -> str:

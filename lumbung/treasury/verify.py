@@ -5,6 +5,7 @@ from lumbung.findings import Check, Finding
 from lumbung.growth import checks as growth_checks
 from lumbung.holding import checks as holding_checks
 from lumbung.ledger import checks as ledger_checks
+from lumbung.payments import checks as payment_checks
 from lumbung.points import checks as points_checks
 from lumbung.treasury import operations, seal
 from lumbung.vault import checks as vault_checks
@@ -18,6 +19,10 @@ CHECKS: list[Check] = [
     ledger_checks.entries_follow_routes,
     seal.entries_match_seals,
     operations.operations_match_bank,
+    payment_checks.suspense_matches_account,
+    payment_checks.payments_match_entries,
+    payment_checks.withdrawals_match_entries,
+    payment_checks.refunded_withdrawals_were_not_paid,
     vault_checks.vaults_match_account,
     vault_checks.vaults_match_releases,
     holding_checks.holdings_match_accounts,

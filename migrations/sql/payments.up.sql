@@ -39,9 +39,11 @@ CREATE TABLE payments (
   paid_currency   text NOT NULL,
   paid_amount     numeric(30,8) NOT NULL CHECK (paid_amount > 0),
   amount          numeric(30,8) CHECK (amount > 0),  -- in COIN; NULL for another currency, which is never posted
-  problem         text CHECK (problem IN ('WRONG_AMOUNT', 'WRONG_CURRENCY', 'PAID_TWICE', 'ACCOUNT_CLOSED', 'ORDER_LOST')),
+  problem         text CHECK (problem IN ('WRONG_AMOUNT', 'WRONG_CURRENCY', 'PAID_TWICE', 'ACCOUNT_CLOSED', 'ORDER_LOST',
+                                          'TAKEN_BACK')),
   status          text NOT NULL CHECK (status IN ('CREDITED', 'SUSPENDED', 'REFUNDING', 'REFUNDED', 'REVERSED')),
   credit_entry_id bigint,
+  refund_approval_id bigint REFERENCES approvals,
   refund_attempts int NOT NULL DEFAULT 0,
   failure_code    text,  -- of the last refund
   received_at     timestamptz NOT NULL,
@@ -75,8 +77,7 @@ CREATE TABLE withdrawals (
                                                   'REJECTED', 'CANCELLED', 'REVERSED')),
   is_open         boolean GENERATED ALWAYS AS (status IN ('REVIEW', 'QUEUED', 'WAITING_FUNDS', 'SENDING')) STORED,
   attempts        int NOT NULL DEFAULT 0,
-  funds_seen_idr  numeric(30,8),  -- the provider's balance before the last attempt
-  payout_id       text,
+  payout_id       text,  -- the provider's, for the last attempt
   reason          text,  -- the reviewer's words, or the provider's failure code
   reviewed_by     bigint REFERENCES admins,
   payout_entry_id bigint,

@@ -1,0 +1,25 @@
+from temporalio import activity
+
+from activities.base import Activities
+from lumbung.payments import payouts, reconciliation, refunds, topups
+from workflows.payloads import Ref, Step
+
+
+class PaymentActivities(Activities):
+    """An outage at the provider fails the activity, and Temporal retries it."""
+
+    @activity.defn
+    def advance_topup(self, ref: Ref) -> Step:
+        return Step(*topups.advance(self.runtime, ref.id))
+
+    @activity.defn
+    def advance_withdrawal(self, ref: Ref) -> Step:
+        return Step(*payouts.advance(self.runtime, ref.id))
+
+    @activity.defn
+    def advance_refund(self, ref: Ref) -> Step:
+        return Step(*refunds.advance(self.runtime, ref.id))
+
+    @activity.defn
+    def reconcile_payments(self, ref: Ref) -> Step:
+        return Step(*reconciliation.advance(self.runtime))

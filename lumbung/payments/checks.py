@@ -1,0 +1,52 @@
+from collections.abc import Iterator
+
+from sqlalchemy import Connection
+
+from lumbung import db
+from lumbung.findings import Finding, compare, find
+from lumbung.ledger.books import read_books
+
+
+def suspense_matches_account(conn: Connection) -> Iterator[Finding]:
+    held = db.scalar(conn, "SELECT coalesce(sum(amount), 0) FROM payments WHERE status IN ('SUSPENDED', 'REFUNDING')")
+    return compare("SUSPENSE", read_books(conn).suspense, "the payments in suspense", held)
+
+
+def payments_match_entries(conn: Connection) -> Iterator[Finding]:
+    return find(
+        conn,
+        """SELECT 'top-up ' || order_no,
+                  format('brought in %%s, but its entries come to %%s',
+                         trim_scale(kept), trim_scale(coalesce(posted, 0)))
+           FROM (SELECT order_no, coalesce(sum(amount) FILTER (WHERE status NOT IN ('REFUNDED', 'REVERSED')), 0) AS kept
+                 FROM payments GROUP BY 1) orders
+           LEFT JOIN (SELECT reference,
+                             sum(amount * ((source = 'PROVIDER')::int - (destination = 'PROVIDER')::int)) AS posted
+                      FROM asset_ledgers WHERE starts_with(biz_type, 'TOPUP') GROUP BY 1) entries
+             ON reference = 'topup:' || order_no
+           WHERE kept <> coalesce(posted, 0)""",
+    )
+
+
+def withdrawals_match_entries(conn: Connection) -> Iterator[Finding]:
+    return find(
+        conn,
+        """SELECT 'withdrawal ' || order_no,
+                  format('is %%s for %%s, but its entries froze %%s and took %%s',
+                         status, trim_scale(amount), trim_scale(coalesce(frozen, 0)), trim_scale(coalesce(taken, 0)))
+           FROM withdrawals
+           LEFT JOIN (SELECT reference, sum(frozen_delta) AS frozen, -sum(available_delta + frozen_delta) AS taken
+                      FROM asset_ledgers WHERE starts_with(biz_type, 'WITHDRAWAL') GROUP BY 1) entries
+             ON reference = 'withdrawal:' || order_no
+           WHERE (frozen, taken) IS DISTINCT FROM (amount * is_open::int, amount * (status = 'SUCCEEDED')::int)""",
+    )
+
+
+def refunded_withdrawals_were_not_paid(conn: Connection) -> Iterator[Finding]:
+    return find(
+        conn,
+        """SELECT 'withdrawal ' || order_no, format('is %%s, but the provider reports that it paid it', status)
+           FROM withdrawals JOIN provider_transactions USING (order_no)
+           WHERE status IN ('FAILED', 'REJECTED', 'CANCELLED')
+             AND movement = 'PAYOUT' AND outcome = 'SUCCEEDED' AND followed_up""",
+    )

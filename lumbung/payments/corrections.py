@@ -1,0 +1,152 @@
+"""What two admins can do with a payment: credit or refund one in suspense, or reverse one that was taken back."""
+
+from collections.abc import Callable
+from enum import auto
+
+from sqlalchemy import Connection
+
+from lumbung import outbox, receipts
+from lumbung.clock import Clock
+from lumbung.ledger import wallets
+from lumbung.ledger.mutations import Account, BizType, Currency, expense, move
+from lumbung.ledger.posting import apply_mutations
+from lumbung.money import format_amount
+from lumbung.payments import hold, incoming, refunds
+from lumbung.payments.errors import NotInSuspense, NotTakenBack, RefundUnderWay
+from lumbung.payments.following import REFUND_WORKFLOW
+from lumbung.payments.incoming import Payment, PaymentStatus
+from lumbung.payments.provider import while_caller_waits
+from lumbung.providers.payment import Outcome, Refund
+from lumbung.receipts import RepeatableRequest
+from lumbung.records import Choice, Id, Input, Reason
+from lumbung.runtime import Runtime
+from lumbung.staff.admins import Admin
+from lumbung.staff.approvals import Action, Approval, ApprovalRequested
+from lumbung.staff.permissions import Permission
+from lumbung.treasury.costs import reserve_then_shortfall
+
+
+class Resolution(Choice):
+    CREDIT = auto()
+    REFUND = auto()
+
+
+class Correction(RepeatableRequest):
+    payment_id: Id
+    reason: Reason
+
+
+class SuspenseResolution(Correction):
+    resolution: Resolution
+
+
+class _Asked(Input):
+    payment_id: int
+    earlier_refunds: int
+
+
+def request_resolution(runtime: Runtime, admin: Admin, request: SuspenseResolution) -> ApprovalRequested:
+    def check(conn: Connection, payment: Payment, known: list[Refund]) -> None:
+        _require_suspended(payment)
+        if any(refund.outcome is not Outcome.FAILED for refund in known):
+            raise RefundUnderWay
+        if request.resolution is Resolution.CREDIT:
+            incoming.require_creditable(conn, payment)
+
+    if request.resolution is Resolution.CREDIT:
+        return _request(runtime, admin, request, _CREDIT, check, "Credit {} from suspense to its payer")
+    return _request(runtime, admin, request, _REFUND, check, "Refund {} from suspense")
+
+
+def request_reversal(runtime: Runtime, admin: Admin, request: Correction) -> ApprovalRequested:
+    summary = "Reverse the credit of {}, which the provider took back"
+    return _request(runtime, admin, request, _REVERSE, lambda _, payment, __: _require_taken_back(payment), summary)
+
+
+def _request(
+    runtime: Runtime,
+    admin: Admin,
+    request: Correction,
+    action: Action[_Asked],
+    check: Callable[[Connection, Payment, list[Refund]], None],
+    summary: str,
+) -> ApprovalRequested:
+    admin.require(action.permission)
+    with runtime.engine.begin() as conn:
+        payment = incoming.get(conn, request.payment_id)
+    with while_caller_waits():
+        payment, known = refunds.ask_provider(runtime, payment)
+
+    def ask(_receipt_id: int) -> ApprovalRequested:
+        check(conn, payment, known)
+        return action.request(
+            conn,
+            runtime.clock,
+            admin,
+            _Asked(payment_id=payment.payment_id, earlier_refunds=len(known)),
+            summary=summary.format(f"{payment.paid_currency} {format_amount(payment.paid_amount)}"),
+            before=payment.model_dump(mode="json", include={"payment_id", "order_no", "status", "problem", "amount"}),
+            after=request.model_dump(mode="json", exclude={"request_id"}),
+            user_id=payment.user_id,
+        )
+
+    with runtime.engine.begin() as conn:
+        return receipts.once(conn, f"admin:{admin.id}", "payment-correction", request, ApprovalRequested, ask)
+
+
+def _require_suspended(payment: Payment) -> None:
+    if payment.status is not PaymentStatus.SUSPENDED:
+        raise NotInSuspense(status=payment.status)
+
+
+def _require_taken_back(payment: Payment) -> None:
+    if payment.status is not PaymentStatus.CREDITED or payment.taken_back_at is None:
+        raise NotTakenBack(status=payment.status)
+
+
+def _credit(conn: Connection, clock: Clock, approval: Approval, asked: _Asked) -> None:
+    payment = incoming.lock(conn, asked.payment_id)
+    _require_suspended(payment)
+    incoming.credit(conn, clock, payment, Account.SUSPENSE)
+
+
+def _refund(conn: Connection, clock: Clock, approval: Approval, asked: _Asked) -> None:
+    hold.require_off(conn)
+    payment = incoming.lock(conn, asked.payment_id)
+    _require_suspended(payment)
+    incoming.update(
+        conn,
+        payment,
+        status=PaymentStatus.REFUNDING,
+        refund_approval_id=approval.approval_id,
+        refund_attempts=asked.earlier_refunds + 1,
+        failure_code=None,
+        resolved_at=clock.now(),
+    )
+    outbox.wake(conn, REFUND_WORKFLOW, [payment.payment_id])
+
+
+def _reverse(conn: Connection, clock: Clock, approval: Approval, asked: _Asked) -> None:
+    """Takes what the wallet still has. What the holder has spent is the operator's loss."""
+    payment = incoming.lock(conn, asked.payment_id)
+    _require_taken_back(payment)
+    if payment.user_id is None or payment.amount is None:
+        raise NotTakenBack
+    (available,) = (row.available for row in wallets.balances(conn, payment.user_id) if row.currency is Currency.COIN)
+    legs = []
+    if from_wallet := min(available, payment.amount):
+        purpose = payment.purpose(BizType.TOPUP_REVERSAL, "reverse")
+        legs.append(expense(payment.user_id, from_wallet, destination=Account.PROVIDER, **purpose))
+    if lost := payment.amount - from_wallet:
+        purpose = payment.purpose(BizType.TOPUP_REVERSAL, "loss")
+        legs += reserve_then_shortfall(
+            conn, move(lost, source=Account.RESERVE, destination=Account.PROVIDER, **purpose)
+        )
+    legs[0].reverses_id = payment.credit_entry_id
+    apply_mutations(conn, legs, at=clock.now())
+    incoming.update(conn, payment, status=PaymentStatus.REVERSED, resolved_at=clock.now())
+
+
+_CREDIT = Action("payment.credit", Permission.TREASURY_MANAGE, _Asked, _credit)
+_REFUND = Action("payment.refund", Permission.TREASURY_MANAGE, _Asked, _refund)
+_REVERSE = Action("payment.reverse", Permission.TREASURY_MANAGE, _Asked, _reverse)

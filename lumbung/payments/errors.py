@@ -1,0 +1,57 @@
+from lumbung.errors import Refusal
+
+
+class OrderNotFound(Refusal, code=21001, status=404):
+    """There is no such order."""
+
+
+class AmountTooSmall(Refusal, code=21002, status=400):
+    """The amount is below the minimum."""
+
+
+class AmountTooLarge(Refusal, code=21003, status=400):
+    """The amount is above the maximum for one request."""
+
+
+class TooManyOpenOrders(Refusal, code=21004, status=409):
+    """Pay one of your open top-ups, or wait for it to expire."""
+
+
+class OrderExpired(Refusal, code=21005, status=409):
+    """This top-up expired before it got a pay link. Make a new one."""
+
+
+class FeeChanged(Refusal, code=21006, status=409):
+    """The fee is now more than max_fee. Ask for a new quote."""
+
+
+class WithdrawalAlreadySent(Refusal, code=21007, status=409):
+    """This withdrawal has been sent or has ended."""
+
+
+class WithdrawalNotInReview(Refusal, code=21008, status=409):
+    """This withdrawal is not waiting for review."""
+
+
+class PayoutsOnHold(Refusal, code=21009, status=503):
+    """Withdrawals wait while the books are compared with the payment provider's. Try again shortly."""
+
+
+class PaymentNotFound(Refusal, code=21010, status=404):
+    """There is no such payment."""
+
+
+class NotInSuspense(Refusal, code=21011, status=409):
+    """This payment is not waiting in suspense."""
+
+
+class OnlyRefundable(Refusal, code=21012, status=409):
+    """This payment is in another currency or has no open account to go to. It can only be refunded."""
+
+
+class NotTakenBack(Refusal, code=21013, status=409):
+    """Only a credited payment that the provider has returned to the payer in full can be reversed."""
+
+
+class RefundUnderWay(Refusal, code=21014, status=409):
+    """The provider is refunding this payment, or has refunded a part of it. Finish that refund at the provider."""
