@@ -9,6 +9,7 @@ from bench.harness import Size
 # Each module has `run(size) -> dict`, whose result holds `ratios`.
 BENCHMARKS = {
     "api": "bench.api",
+    "cohort": "bench.cohort",
     "ledger": "bench.ledger",
 }
 

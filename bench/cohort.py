@@ -1,0 +1,244 @@
+"""A cohort of vaults and holdings that fall due in the same second, paid by the real worker's sweep.
+
+Each size gets a new `lumbung up`, with fsync on. Every user has one vault, at its first release, and one holding,
+at maturity: the heaviest settlement, which earns the last day, pays principal and yield, and lowers a VIP tier.
+Their workflow starts are still queued, and go on being relayed at the usual pace.
+
+The schedules are paused, the business clock jumps past the due time, and the sweep is triggered. The time runs from
+that trigger until nothing is due. Meanwhile members of the cohort send each other ten transfers a second over HTTP,
+each timed from when it should have been sent, and the worker's resident memory is sampled. The baseline is the mean of
+pgbench's tpcb-like script just before and just after the larger cohort, on the same server.
+"""
+
+import asyncio
+import random
+import statistics
+import threading
+import time
+from collections.abc import Iterator
+from concurrent.futures import ThreadPoolExecutor
+from contextlib import contextmanager
+from datetime import timedelta
+from decimal import Decimal
+from itertools import count
+from typing import cast
+from uuid import uuid4
+
+import httpx
+import psutil
+
+from activities.client import connect_temporal
+from bench.harness import Pgbench, Size, percentile, say
+from bench.stack import Stack, running_stack
+from lumbung import db, outbox
+from lumbung.clock import MovableClock
+from lumbung.holding.purchase import open_holdings
+from lumbung.holding.settlement import HOLDING_WORKFLOW
+from lumbung.ledger.books import advance_checkpoint, read_books
+from lumbung.ledger.mutations import Account, BizType, income, move
+from lumbung.ledger.posting import apply_mutations
+from lumbung.product.model import ProductSpec
+from lumbung.product.service import create_product
+from lumbung.product.terms import SettleMode, YieldMode, quote
+from lumbung.runtime import Runtime
+from lumbung.tokens import USER_TOKENS
+from lumbung.treasury.verify import verify_books
+from lumbung.vault.plan import Plan
+from lumbung.vault.service import VAULT_WORKFLOW, Origin, open_vaults
+from lumbung.vip.service import enrol_and_lock
+from worker.namespace import SWEEP_SCHEDULE, schedules
+
+DAY = 86_400
+SETUP_BATCH = 5000
+SENDERS = 200
+TRANSFERS_PER_SECOND = 10
+IDLE_SECONDS = 5
+SWEEP_SECONDS_MAX = 600
+VAULT_TOTAL = Decimal(100)
+PLAN = Plan(
+    name="Benchmark",
+    basis="Benchmark",
+    first_wait_days=2,
+    first_ratio=Decimal("0.05"),
+    period_days=30,
+    step_ratio=Decimal("0.1"),
+)
+PRODUCT = ProductSpec(
+    title="One day",
+    unit_price=Decimal(100),
+    duration_days=1,
+    yield_mode=YieldMode.FIXED,
+    default_rate=Decimal("0.02"),
+    settle_mode=SettleMode.CLAIMABLE,
+)
+
+
+def _open_cohort(runtime: Runtime, users: int) -> None:
+    clock, order = runtime.clock, quote(PRODUCT, 1)
+    now = clock.now()
+    with runtime.engine.begin() as conn:
+        db.execute(conn, "INSERT INTO users (id, created_at) SELECT generate_series(1, %(n)s::int), now()", n=users)
+        product = create_product(conn, clock, None, PRODUCT)
+        funding = move(
+            (VAULT_TOTAL + order.reserve_needed) * users,
+            source=Account.PROVIDER,
+            destination=Account.RESERVE,
+            biz_type=BizType.FUNDING,
+            key="funding",
+            reference="bench",
+        )
+        apply_mutations(conn, [funding], at=now)
+    for first in range(1, users + 1, SETUP_BATCH):
+        ids = range(first, min(first + SETUP_BATCH, users + 1))
+        deposits = [
+            income(n, 2 * order.price, source=Account.PROVIDER, biz_type=BizType.TOPUP, key=f"{n}", reference="bench")
+            for n in ids
+        ]
+        with runtime.engine.begin() as conn:
+            apply_mutations(conn, deposits, at=now)
+            open_vaults(conn, clock, Origin.GRANT, PLAN, [(user_id, VAULT_TOTAL) for user_id in ids])
+            enrol_and_lock(conn, ids)
+            open_holdings(conn, clock, product, order, ids)
+        with runtime.engine.begin() as conn:
+            advance_checkpoint(conn)
+
+
+def _vacuum(runtime: Runtime) -> None:
+    """What autovacuum would have done in the day that the clock skips."""
+    with db.connect(runtime.config.database_url.get_secret_value(), autocommit=True) as conn:
+        conn.execute("VACUUM ANALYZE")
+
+
+async def _pause_schedules(runtime: Runtime) -> None:
+    temporal = await connect_temporal(runtime.config)
+    for name in schedules(runtime.config):
+        await temporal.get_schedule_handle(name).pause()
+
+
+async def _trigger_sweep(runtime: Runtime) -> None:
+    await (await connect_temporal(runtime.config)).get_schedule_handle(SWEEP_SCHEDULE).trigger()
+
+
+def _sweep_next_day(stack: Stack) -> tuple[float, float]:
+    """The seconds until nothing is due, and the worker's peak memory in megabytes."""
+    runtime, worker = stack.runtime, psutil.Process(stack.pids["worker"])
+    cast(MovableClock, runtime.clock).advance(DAY)
+    now, started_at, peak_bytes = runtime.clock.now(), time.monotonic(), 0
+    asyncio.run(_trigger_sweep(runtime))
+    soonest = ", ".join(
+        f"(SELECT min(due_at) FROM ({kind.open_entities}) entity)" for kind in (VAULT_WORKFLOW, HOLDING_WORKFLOW)
+    )
+    while (elapsed := time.monotonic() - started_at) < SWEEP_SECONDS_MAX:
+        peak_bytes = max(peak_bytes, worker.memory_info().rss)
+        with runtime.engine.begin() as conn:
+            if db.scalar(conn, f"SELECT least({soonest})") > now:
+                return elapsed, peak_bytes / 2**20
+        time.sleep(0.05)
+    raise SystemExit("The sweep did not finish.")
+
+
+@contextmanager
+def _transfers(runtime: Runtime, users: int) -> Iterator[list[float]]:
+    """Sends transfers until the block ends. The list then holds the milliseconds that each took."""
+    chance, stop, latencies = random.Random(users), threading.Event(), list[float]()
+    tokens = {
+        user_id: USER_TOKENS.issue(runtime.token_redis, runtime.clock, user_id).access_token
+        for user_id in chance.sample(range(1, users + 1), SENDERS)
+    }
+
+    def send(planned_at: float) -> float:
+        sender, receiver = chance.sample(list(tokens), 2)
+        body = {"request_id": uuid4().hex, "to_user_id": receiver, "amount": "0.01"}
+        headers = {"Authorization": f"Bearer {tokens[sender]}"}
+        http.post("/v1/asset/transfer", json=body, headers=headers).raise_for_status()
+        return 1000 * (time.monotonic() - planned_at)
+
+    def keep_sending() -> list[float]:
+        started_at, sent = time.monotonic(), []
+        for number in count():
+            planned_at = started_at + number / TRANSFERS_PER_SECOND
+            if stop.wait(max(0, planned_at - time.monotonic())) and number > 1:
+                break
+            sent.append(threads.submit(send, planned_at))
+        return [transfer.result() for transfer in sent]
+
+    with (
+        httpx.Client(base_url=runtime.config.public_url, trust_env=False, timeout=60) as http,
+        ThreadPoolExecutor(16) as threads,
+    ):
+        send(time.monotonic())  # the first request also opens the app's connections
+        sending = threads.submit(keep_sending)
+        try:
+            yield latencies
+        finally:
+            stop.set()
+        latencies += sending.result()
+
+
+def _require_all_paid(runtime: Runtime, users: int) -> None:
+    with runtime.engine.begin() as conn:
+        if any(verify_books(conn).values()):
+            raise SystemExit("The books do not hold after the run.")
+        books = read_books(conn)
+    if books.principal or books.escrow or books.vaults != users * VAULT_TOTAL * (1 - PLAN.first_ratio):
+        raise SystemExit("Not everything that was due has been paid.")
+
+
+def _measure(users: int, pgbench_seconds: int | None) -> dict[str, float]:
+    with running_stack() as stack:
+        runtime, clock = stack.runtime, cast(MovableClock, stack.runtime.clock)
+        asyncio.run(_pause_schedules(runtime))
+        # Just past a midnight, so that none falls within the set-up.
+        clock.advance(int(clock.seconds_until(clock.start_of(clock.today() + timedelta(days=1)))) + 60)
+        say(f"opening {users:,} vaults and {users:,} holdings")
+        _open_cohort(runtime, users)
+        _vacuum(runtime)
+        start_seconds, _ = _sweep_next_day(stack)
+        _vacuum(runtime)
+        with _transfers(runtime, users) as idle:
+            time.sleep(IDLE_SECONDS)
+
+        baseline = []
+        if pgbench_seconds:
+            pgbench = Pgbench(runtime.config.database_url.get_secret_value())
+            baseline.append(pgbench.transactions_per_second(pgbench_seconds))
+        with _transfers(runtime, users) as busy:
+            seconds, worker_mb = _sweep_next_day(stack)
+        with runtime.engine.begin() as conn:
+            queued = sum(lane.waiting for lane in outbox.backlog(conn))
+        _require_all_paid(runtime, users)
+        if pgbench_seconds:
+            _vacuum(runtime)  # so that autovacuum does not slow the baseline
+            baseline.append(pgbench.transactions_per_second(pgbench_seconds))
+
+    figures = {
+        "vaults": users,
+        "holdings": users,
+        "seconds_until_last_paid": round(seconds, 2),
+        "settled_per_second": round(2 * users / seconds),
+        "seconds_to_start_holdings": round(start_seconds, 2),
+        "workflow_starts_still_queued": queued,
+        "worker_peak_mb": round(worker_mb),
+        "transfers": len(busy),
+        "transfer_p50_ms": round(percentile(busy, 50), 1),
+        "transfer_p99_ms": round(percentile(busy, 99), 1),
+        "idle_transfer_p99_ms": round(percentile(idle, 99), 1),
+    }
+    say(str(figures))
+    return figures | ({"pgbench": round(statistics.mean(baseline))} if baseline else {})
+
+
+def run(size: Size) -> dict[str, object]:
+    users, pgbench_seconds = (5000, 1) if size is Size.QUICK else (100_000, 8)
+    tenth, whole = _measure(users // 10, None), _measure(users, pgbench_seconds)
+    baseline = whole.pop("pgbench")
+    return {
+        "baseline": {"pgbench_tpcb_like_per_second": baseline},
+        **whole,
+        "a_tenth_of_the_size": tenth,
+        "ratios": {
+            "settled": round(whole["settled_per_second"] / baseline, 2),
+            "time_growth": round(whole["seconds_until_last_paid"] / tenth["seconds_until_last_paid"], 2),
+            "memory_growth": round(whole["worker_peak_mb"] / tenth["worker_peak_mb"], 2),
+        },
+    }
