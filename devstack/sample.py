@@ -6,7 +6,7 @@ from typing import Protocol
 
 from psycopg.conninfo import make_conninfo
 
-from devstack import sample_funding, sample_loyalty
+from devstack import sample_funding, sample_loyalty, sample_products
 from devstack.addresses import Ports
 from devstack.folder import DataFolder, read_json, write_json, write_private
 from devstack.ports import LOOPBACK
@@ -62,11 +62,16 @@ def stock_loyalty(setup: Setup) -> None:
     sample_loyalty.stock(setup.postgres.url, setup.admins[0]["username"])
 
 
+def offer_savings(setup: Setup) -> None:
+    sample_products.put_on_sale(setup.postgres.url)
+
+
 # A step may be interrupted and run again. Its function's name is kept in sample.json.
 STEPS: list[tuple[Callable[[Setup], None], str]] = [
     (generate_source, f"Generating a 1.0 database with {USERS} users"),
     (import_source, "Importing it"),
     (fund_operator, "Funding the operator, with a second admin's approval"),
+    (offer_savings, "Putting three savings products on sale"),
     (stock_loyalty, "Adding gifts, levels and tiers"),
 ]
 

@@ -1,5 +1,6 @@
 import pytest
 
+from devstack import sample_products
 from lumbung.product import service
 from lumbung.product.model import ProductSpec
 from tests.support.savings import TEN_DAYS
@@ -88,3 +89,14 @@ def test_importing_again_refreshes_only_a_draft(engine, clock, admin, status, ra
     admin.ok("/v1/admin/product/set-status", product_id=first.product_id, status=status)
     imported(default_rate="2")
     assert [item["default_rate"] for item in admin.ok("/v1/admin/product/list")["items"]] == [rate_after]
+
+
+def test_the_sample_puts_its_products_on_sale_once(config, make_user):
+    for _ in range(2):
+        sample_products.put_on_sale(config.database_url.get_secret_value())
+    offers = make_user().ok("/v1/product/list")["items"]
+    assert [(offer["yield_mode"], offer["on_sale"]) for offer in offers] == [
+        ("SCHEDULE", True),
+        ("FIXED", True),
+        ("LINEAR", True),
+    ]
