@@ -1,6 +1,9 @@
 """The safety net under the workflows: settle whatever is overdue, and find entities that have no workflow."""
 
+from collections import deque
 from collections.abc import Iterator, Sequence
+from concurrent.futures import Future, ThreadPoolExecutor
+from contextvars import copy_context
 from datetime import UTC, datetime
 
 import psycopg
@@ -12,6 +15,7 @@ from lumbung.clock import Clock
 from lumbung.outbox import WorkflowKind
 
 BATCH_SIZE = 1000
+BATCHES_AT_ONCE = 2  # Postgres writes one while Python works out the next
 ROLL_CALL_SIZE = 250
 
 log = structlog.get_logger()
@@ -19,6 +23,17 @@ log = structlog.get_logger()
 
 def settle_overdue(engine: Engine, clock: Clock, kind: WorkflowKind) -> Iterator[int]:
     """Settles a batch a transaction, longest overdue first, and yields the size of each."""
+    running: deque[Future[int]] = deque()
+    with ThreadPoolExecutor(BATCHES_AT_ONCE) as threads:
+        for ids in _overdue_batches(engine, clock, kind):
+            running.append(threads.submit(copy_context().run, _settle_around_failures, engine, clock, kind, ids))
+            if len(running) == BATCHES_AT_ONCE:
+                yield running.popleft().result()
+        for batch in running:
+            yield batch.result()
+
+
+def _overdue_batches(engine: Engine, clock: Clock, kind: WorkflowKind) -> Iterator[list[int]]:
     now = clock.now()
     after: tuple[datetime, int] = (datetime.min.replace(tzinfo=UTC), 0)
     while True:
@@ -34,7 +49,7 @@ def settle_overdue(engine: Engine, clock: Clock, kind: WorkflowKind) -> Iterator
             )
         if not overdue:
             return
-        yield _settle_around_failures(engine, clock, kind, [entity_id for _, entity_id in overdue])
+        yield [entity_id for _, entity_id in overdue]
         after = overdue[-1]
 
 

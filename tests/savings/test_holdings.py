@@ -200,3 +200,16 @@ def test_the_checks_name_what_was_edited(user, make_product, clock, settle, engi
             conn.exec_driver_sql("SET TRANSACTION ISOLATION LEVEL REPEATABLE READ")
             conn.exec_driver_sql(f"UPDATE {edit}")
             assert {finding.subject for found in verify_books(conn).values() for finding in found} == subjects
+
+
+def test_overlapping_batches_of_a_sweep_pay_each_saver_once(
+    make_user, make_product, fund_reserve, clock, engine, monkeypatch
+):
+    monkeypatch.setattr(sweep, "BATCH_SIZE", 2)
+    fund_reserve(120)
+    savers, product_id = [make_user(400) for _ in range(3)], make_product()
+    for saver in savers * 4:
+        buy(saver, product_id)
+    clock.advance(11 * DAY)
+    list(sweep.settle_overdue(engine, clock, HOLDING_WORKFLOW))
+    assert [saver.balance() for saver in savers] == [440] * 3
