@@ -203,7 +203,7 @@ def _finish(conn: Connection, clock: Clock, check_id: int, results: dict[str, li
     if is_first_to_finish and failed:
         log.error("treasury.check_failed", check_id=check_id, failed=failed, seal_head=check.seal_head)
         event = CheckFailed(event_id=f"check-{check_id}", check_id=check_id, failed=failed, created_at=clock.now())
-        delivery.announce(conn, clock, event.type, event)
+        delivery.announce(conn, clock, event.type, [event])
     elif is_first_to_finish:
         log.info("treasury.check_passed", check_id=check_id, seal_head=check.seal_head)
     return check

@@ -1,19 +1,46 @@
-"""Putting members in the tier that their active value earns, with the log and the rewards that go with it."""
+"""Putting members in the tier that their active value earns, with the log, events and rewards that follow."""
 
 from dataclasses import dataclass
 from datetime import datetime
 from decimal import Decimal
+from typing import NamedTuple
+from uuid import uuid4
 
+from pydantic import Field
 from sqlalchemy import Connection
 
 from lumbung import db
 from lumbung.clock import Clock
+from lumbung.records import Record, UnixTime
 from lumbung.rewards import service as rewards
 from lumbung.rewards.service import Earned, RewardSource
 from lumbung.settings import store
+from lumbung.treasury.webhooks import delivery as webhooks
 from lumbung.vip.settings import VipSettings
 
-_CHANGE_COLUMNS = "user_id, from_tier, to_tier, is_new_high, value_before, value_after, threshold, rules_version, at"
+EVENT_TYPE = "VIP_TIER_CHANGED"
+
+
+class _Change(NamedTuple):
+    user_id: int
+    from_tier: int
+    to_tier: int
+    is_new_high: bool
+    value_before: Decimal
+    value_after: Decimal
+    threshold: Decimal
+    rules_version: int
+    at: datetime
+
+
+class TierEvent(Record):
+    event_id: str = Field(default_factory=lambda: f"vip-{uuid4().hex}")
+    type: str = EVENT_TYPE
+    user_id: int
+    from_tier: int
+    to_tier: int
+    is_new_high: bool
+    created_at: UnixTime = Field(validation_alias="at")
 
 
 @dataclass(slots=True)
@@ -37,7 +64,7 @@ class Grading:
         self._conn, self._clock = conn, clock
         self._rules, self._rules_version = store.read(conn, VipSettings)
         self._changed: dict[int, Member] = {}
-        self._log: list[tuple[object, ...]] = []
+        self._log: list[_Change] = []
         self._earned: list[Earned] = []
 
     def grade(self, member: Member, active_value: Decimal, at: datetime) -> None:
@@ -45,7 +72,7 @@ class Grading:
         if tier != member.tier:
             is_new_high = tier > member.highest_tier
             inputs = (member.active_value, active_value, self._rules.thresholds[tier - 1], self._rules_version)
-            self._log.append((member.user_id, member.tier, tier, is_new_high, *inputs, at))
+            self._log.append(_Change(member.user_id, member.tier, tier, is_new_high, *inputs, at))
             self._earned += [self._reward(member, reached) for reached in range(member.highest_tier + 1, tier + 1)]
         elif active_value == member.active_value:
             return
@@ -57,7 +84,8 @@ class Grading:
             columns = ("active_value", "tier", "highest_tier")
             db.update_rows(self._conn, "vip_members", list(self._changed.values()), columns, key="user_id")
         if self._log:
-            db.copy_rows(self._conn, f"vip_changes ({_CHANGE_COLUMNS})", self._log)
+            db.copy_rows(self._conn, f"vip_changes ({', '.join(_Change._fields)})", self._log)
+            webhooks.announce(self._conn, self._clock, EVENT_TYPE, map(TierEvent.model_validate, self._log))
         rewards.award(self._conn, self._clock, self._earned)
 
     def _reward(self, member: Member, tier: int) -> Earned:

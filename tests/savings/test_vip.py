@@ -1,3 +1,4 @@
+import json
 from decimal import Decimal
 from functools import partial
 
@@ -102,3 +103,18 @@ def test_each_tier_crossed_is_rewarded_once_ever(user, coins, admin, set_setting
     assert sql("SELECT milestone, status FROM rewards ORDER BY 1") == [(2, "DELIVERED"), (3, "DELIVERED")]
     assert sql("SELECT resource_id FROM inventory ORDER BY 1") == [(badge,), (frame,)]
     assert user.ok("/v1/vip/overview")["badge"] is None
+
+
+def test_a_change_of_tier_is_queued_for_webhooks_with_its_transaction(user, coins, clock, settle, sql):
+    # No worker runs here, so nothing is sent.
+    sql("INSERT INTO webhooks (url, after_entry_id, created_at) VALUES ('https://hooks.invalid/', 0, now())")
+    holding_id = buy(user, coins, 300)
+    clock.advance(11 * DAY)
+    race([partial(settle, holding_id)] * 3)
+    ((body,),) = sql("SELECT body FROM webhook_deliveries")
+    events = json.loads(body)["events"]
+    assert [(it["type"], it["user_id"], it["to_tier"], it["is_new_high"]) for it in events] == [
+        ("VIP_TIER_CHANGED", user.id, 3, True),
+        ("VIP_TIER_CHANGED", user.id, 1, False),
+    ]
+    assert events[1]["created_at"] - events[0]["created_at"] == 10 * DAY

@@ -1,7 +1,8 @@
 """Each webhook follows the sealed ledger with a cursor, so that posting an entry does no work for it."""
 
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from datetime import datetime, timedelta
+from itertools import islice
 from typing import NamedTuple
 
 import structlog
@@ -73,12 +74,16 @@ def wake_those_behind(conn: Connection) -> None:
     outbox.wake(conn, WEBHOOK_WORKFLOW, behind)
 
 
-def announce(conn: Connection, clock: Clock, event_type: str, event: Record) -> None:
-    """Queues an event that is not an entry."""
+def announce(conn: Connection, clock: Clock, event_type: str, events: Iterable[Record]) -> None:
+    """Queues events that are not entries. They are read only if some webhook wants them."""
     sql = "SELECT id FROM webhooks WHERE active AND (event_types IS NULL OR %(type)s = ANY (event_types))"
     webhook_ids = db.column(conn, sql, type=event_type)
-    for webhook_id in webhook_ids:
-        _queue(conn, clock, webhook_id, [event])
+    if not webhook_ids:
+        return
+    unqueued = iter(events)
+    while batch := list(islice(unqueued, EVENTS_PER_DELIVERY_MAX)):
+        for webhook_id in webhook_ids:
+            _queue(conn, clock, webhook_id, batch)
     outbox.wake(conn, WEBHOOK_WORKFLOW, webhook_ids)
 
 

@@ -20,7 +20,7 @@ from lumbung.treasury.webhooks import delivery, targets
 
 ACTIVE_WEBHOOKS_MAX = 10
 
-EventTypes = Annotated[list[BizType | Literal["CHECK_FAILED"]], Field(min_length=1, max_length=200)]
+EventTypes = Annotated[list[BizType | Literal["CHECK_FAILED", "VIP_TIER_CHANGED"]], Field(min_length=1, max_length=200)]
 
 _WEBHOOKS = """SELECT w.*, w.id AS webhook_id, waiting.last_error, waiting.created_at AS waiting_since
                FROM webhooks w LEFT JOIN LATERAL (
