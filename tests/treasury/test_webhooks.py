@@ -142,6 +142,12 @@ def test_only_public_https_targets_can_be_registered(receiver, admin):
         assert admin.refused(f"{WEBHOOK}/create", url=url) == (400, "WEBHOOK_TARGET_REFUSED")
 
 
+def test_private_ranges_are_not_public():
+    """Only classifies text; nothing is looked up or dialled."""
+    private = ["10.0.0.1", "172.16.0.1", "192.168.0.1", "100.64.0.1", "224.0.0.1", "fd00::1", "64:ff9b::a00:1"]
+    assert list(filter(targets.is_public, [*private, "2002:a00:1::", "3000::1", "11.0.0.1"])) == ["3000::1", "11.0.0.1"]
+
+
 def test_a_wrong_certificate_or_a_name_that_turns_internal_gets_nothing(receiver, reachable, admin, make_user, drain):
     url = receiver.url.replace("localhost", "127.0.0.1")
     hook = {"webhook_id": admin.ok(f"{WEBHOOK}/create", url=url)["webhook_id"]}

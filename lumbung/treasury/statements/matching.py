@@ -90,10 +90,10 @@ def _words(text: str | None) -> list[str]:
 
 
 def _references(line: TheirLine) -> Iterator[str]:
-    """Its reference, then every run of words that could quote ours, longest first."""
+    """Its reference, then every run of words that could quote ours, longest first. A provider may add a suffix."""
     yield "".join(_words(line.reference))
-    words = _words(line.description)
-    for length in range(QUOTED_WORDS_MAX, 0, -1):
-        for start in range(len(words) - length + 1):
-            if len(quoted := "".join(words[start : start + length])) >= QUOTED_LENGTH_MIN:
-                yield quoted
+    for words in (_words(line.reference), _words(line.description)):
+        for length in range(min(len(words), QUOTED_WORDS_MAX), 0, -1):
+            for start in range(len(words) - length + 1):
+                if len(quoted := "".join(words[start : start + length])) >= QUOTED_LENGTH_MIN:
+                    yield quoted
