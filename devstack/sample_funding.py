@@ -29,7 +29,7 @@ def fund_operator(ports: Ports, admins: list[dict[str, str]]) -> None:
         if Decimal(coverage["cash"]):
             return
         amount = math.ceil(Decimal(coverage["shortfall"])) + RESERVE
-        paid_in_idr = int(http.get(http_url(ports.sandbox) + "/records").json()["balance_idr"])
+        paid_in_idr = int(http.get(http_url(ports.sandbox) + "/payments").json()["balance_idr"])
         if (missing_idr := amount * coverage["coin_idr"] - paid_in_idr) > 0:
             post(ports.sandbox, "/deposit", amount_idr=missing_idr)
         funding = {"request_id": f"{REFERENCE}-{amount}", "amount": str(amount), "reference": REFERENCE}

@@ -9,7 +9,7 @@ from lumbung.accounts.restrictions import RestrictionKind, in_force_sql
 from lumbung.clock import Clock
 from lumbung.holding import outlook as holdings
 from lumbung.money import ZERO, Amount
-from lumbung.payments.overdue import overdue_reviews
+from lumbung.payments import queues
 from lumbung.records import Record
 from lumbung.treasury import book_checks, gaps
 from lumbung.treasury.book_checks import BookCheck
@@ -40,12 +40,12 @@ class DueOnDay(Record):
 
 
 def coverage_report(conn: Connection, clock: Clock) -> CoverageReport:
-    reviews, under_review = overdue_reviews(conn, clock)
+    waiting = queues.read(conn, clock)
     return CoverageReport(
         **dict(coverage(conn, clock)),
         coin_idr=db.scalar(conn, "SELECT coin_idr FROM deployment"),
         blocked=_blocked(conn, clock),
-        overdue_reviews=Total(count=reviews, amount=under_review),
+        overdue_reviews=Total(count=waiting.overdue_reviews, amount=waiting.overdue_reviews_amount),
         gaps=gaps.open_gaps(conn),
         last_check=book_checks.last_whole_check(conn),
     )
