@@ -3,12 +3,13 @@ from importlib.metadata import version
 
 from fastapi import APIRouter, FastAPI
 from fastapi.exceptions import RequestValidationError
+from redis.asyncio import Redis
 from starlette.exceptions import HTTPException
 
 from api import health
 from api.errors import ErrorReply, error_table, handle_error
 from api.frame import Frame
-from lumbung.runtime import Runtime
+from lumbung.runtime import REDIS_OPTIONS, Runtime
 
 
 def build_api(runtime: Runtime, title: str, routers: Sequence[APIRouter], *, for_mobile_app: bool) -> FastAPI:
@@ -26,6 +27,7 @@ def build_api(runtime: Runtime, title: str, routers: Sequence[APIRouter], *, for
         exception_handlers={RequestValidationError: handle_error, HTTPException: handle_error},
     )
     api.state.runtime = runtime
+    api.state.token_redis = Redis.from_url(runtime.config.token_redis_url.get_secret_value(), **REDIS_OPTIONS)
     api.add_middleware(Frame, runtime=runtime, for_mobile_app=for_mobile_app)
     for router in (*routers, health.router):
         api.include_router(router)

@@ -12,7 +12,7 @@ from sqlalchemy import Connection
 from lumbung import receipts
 from lumbung.clock import Clock
 from lumbung.errors import Unauthenticated
-from lumbung.receipts import RepeatableRequest, Reply
+from lumbung.receipts import Receipt, RepeatableRequest, Reply
 from lumbung.records import Input, Record
 from lumbung.runtime import Runtime
 from lumbung.staff import admins
@@ -70,6 +70,9 @@ class SignedInCall(Call):
     def caller(self) -> str:
         raise NotImplementedError
 
+    def claim(self, conn: Connection, body: RepeatableRequest) -> Receipt:
+        return receipts.claim(conn, self.caller, self.request.scope["path"], body)
+
     def once(self, body: RepeatableRequest, reply_type: type[Reply], act: Callable[[Connection, int], Reply]) -> Reply:
         """Runs `act` in one transaction with a receipt's id, or repeats the reply that this request_id first got."""
         with self.begin() as conn:
@@ -105,9 +108,10 @@ async def _anyone(request: Request) -> Call:
     return Call(request)
 
 
-def _user(request: Request, bearer: Bearer) -> UserCall:
-    runtime, token = Call(request).runtime, _token(bearer)
-    return UserCall(request, token, USER_TOKENS.authenticate(runtime.token_redis, runtime.clock, token))
+async def _user(request: Request, bearer: Bearer) -> UserCall:
+    """On the event loop, since a trip to a thread would cost every request more than the look-up does."""
+    state, token = request.app.state, _token(bearer)
+    return UserCall(request, token, await USER_TOKENS.authenticate_async(state.token_redis, state.runtime.clock, token))
 
 
 @dataclass(frozen=True)

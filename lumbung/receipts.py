@@ -2,7 +2,7 @@
 
 import hashlib
 from collections.abc import Callable
-from typing import Annotated, TypeVar
+from typing import Annotated, NamedTuple, TypeVar
 
 from pydantic import BaseModel, Field
 from sqlalchemy import Connection
@@ -13,23 +13,21 @@ from lumbung.records import Input
 
 Reply = TypeVar("Reply", bound=BaseModel)
 
+_KEY = "caller = %(caller)s AND route = %(route)s AND request_id = %(request_id)s"
+
 
 class RepeatableRequest(Input):
     request_id: Annotated[str, Field(min_length=1, max_length=128)]
 
 
-def once(
-    conn: Connection,
-    caller: str,
-    route: str,
-    request: RepeatableRequest,
-    reply_type: type[Reply],
-    act: Callable[[int], Reply],
-) -> Reply:
-    """Runs `act` with the receipt's id, unless this caller has made this request before.
+class Receipt(NamedTuple):
+    id: int
+    is_repeat: bool
+    reply: object = None
 
-    A refusal rolls the receipt back with everything else, so a refused request can be tried again.
-    """
+
+def claim(conn: Connection, caller: str, route: str, request: RepeatableRequest) -> Receipt:
+    """A refusal rolls the receipt back with everything else, so a refused request can be tried again."""
     # A retry may carry a newer one-time code and still be the same request. Leaving defaults out keeps stored
     # hashes valid when a later release adds an optional field.
     content = request.model_dump_json(exclude={"otp"}, exclude_defaults=True)
@@ -44,22 +42,28 @@ def once(
         content_hash=content_hash,
         **key,
     )
-    if receipt_id is None:
-        ((first_hash, first_reply),) = db.rows(
-            conn,
-            """SELECT content_hash, reply FROM request_receipts
-               WHERE caller = %(caller)s AND route = %(route)s AND request_id = %(request_id)s""",
-            **key,
-        )
-        if first_hash != content_hash:
-            raise IdempotencyConflict("This request_id was already used with other content.")
-        return reply_type.model_validate(first_reply)
-    reply = act(receipt_id)
-    db.execute(
-        conn,
-        """UPDATE request_receipts SET reply = %(reply)s
-           WHERE caller = %(caller)s AND route = %(route)s AND request_id = %(request_id)s""",
-        reply=db.jsonb(reply),
-        **key,
-    )
+    if receipt_id is not None:
+        return Receipt(receipt_id, is_repeat=False)
+    sql = f"SELECT id, content_hash, reply FROM request_receipts WHERE {_KEY}"
+    ((first_id, first_hash, first_reply),) = db.rows(conn, sql, **key)
+    if first_hash != content_hash:
+        raise IdempotencyConflict("This request_id was already used with other content.")
+    return Receipt(first_id, is_repeat=True, reply=first_reply)
+
+
+def once(
+    conn: Connection,
+    caller: str,
+    route: str,
+    request: RepeatableRequest,
+    reply_type: type[Reply],
+    act: Callable[[int], Reply],
+) -> Reply:
+    """Runs `act` with the receipt's id and keeps its reply, unless this caller has made this request before."""
+    receipt = claim(conn, caller, route, request)
+    if receipt.is_repeat:
+        return reply_type.model_validate(receipt.reply)
+    reply = act(receipt.id)
+    sql = f"UPDATE request_receipts SET reply = %(reply)s WHERE {_KEY}"
+    db.execute(conn, sql, reply=db.jsonb(reply), caller=caller, route=route, request_id=request.request_id)
     return reply

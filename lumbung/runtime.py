@@ -3,6 +3,7 @@
 from collections.abc import Iterator
 from contextlib import ExitStack, contextmanager
 from dataclasses import dataclass
+from typing import Any
 
 from redis import Redis
 from sqlalchemy import Engine
@@ -14,7 +15,7 @@ from lumbung.crypto import Keyring
 from lumbung.files.stores import ObjectStore, open_store
 from lumbung.settings.cache import SettingsCache
 
-REDIS_TIMEOUT_SECONDS = 3
+REDIS_OPTIONS: dict[str, Any] = {"decode_responses": True, "socket_timeout": 3}
 
 
 @dataclass(frozen=True)
@@ -42,7 +43,7 @@ def open_runtime(config: Config, clock: Clock | None = None) -> Iterator[Runtime
             return opened
 
         def redis(url: str) -> Redis:
-            opened = Redis.from_url(url, decode_responses=True, socket_timeout=REDIS_TIMEOUT_SECONDS)
+            opened = Redis.from_url(url, **REDIS_OPTIONS)
             cleanup.callback(opened.close)
             return opened
 

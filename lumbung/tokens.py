@@ -7,9 +7,10 @@ import hashlib
 import secrets
 from dataclasses import dataclass
 from datetime import timedelta
-from typing import cast
+from typing import Any, cast
 
 from redis import Redis
+from redis.asyncio import Redis as AsyncRedis
 
 from lumbung.clock import Clock
 from lumbung.errors import Unauthenticated
@@ -55,11 +56,10 @@ class Realm:
         return pair
 
     def authenticate(self, redis: Redis, clock: Clock, access_token: str) -> int:
-        fields = ["subject", _field("a", access_token)]
-        subject_id, expires_at = cast(list[str | None], redis.hmget(self._family_key(access_token), fields))
-        if subject_id is None or expires_at is None or int(expires_at) <= clock.wall().timestamp():
-            raise Unauthenticated("The access token is unknown or has expired.")
-        return int(subject_id)
+        return _live_subject(clock, self._look_up(redis, access_token))
+
+    async def authenticate_async(self, redis: AsyncRedis, clock: Clock, access_token: str) -> int:
+        return _live_subject(clock, await self._look_up(redis, access_token))
 
     def refresh(self, redis: Redis, clock: Clock, refresh_token: str) -> tuple[int, TokenPair]:
         pair, access_field, refresh_field, expires_at = self._new_pair(clock, _family_of(refresh_token))
@@ -79,6 +79,9 @@ class Realm:
         if families := cast(list[str], redis.zrange(self._index_key(subject_id), 0, -1)):
             redis.delete(*families)
 
+    def _look_up(self, redis: Redis | AsyncRedis, access_token: str) -> Any:
+        return redis.hmget(self._family_key(access_token), ["subject", _field("a", access_token)])
+
     def _new_pair(self, clock: Clock, family: str) -> tuple[TokenPair, str, str, int]:
         access, refresh = (f"{family}.{secrets.token_urlsafe(32)}" for _ in range(2))
         pair = TokenPair(
@@ -91,6 +94,13 @@ class Realm:
 
     def _index_key(self, subject_id: int) -> str:
         return f"tokens:{self.name}:of:{subject_id}"
+
+
+def _live_subject(clock: Clock, stored: list[str | None]) -> int:
+    subject_id, expires_at = stored
+    if subject_id is None or expires_at is None or int(expires_at) <= clock.wall().timestamp():
+        raise Unauthenticated("The access token is unknown or has expired.")
+    return int(subject_id)
 
 
 def _family_of(token: str) -> str:

@@ -1,5 +1,7 @@
+from decimal import Decimal
+
 from fastapi import APIRouter
-from sqlalchemy import Connection
+from starlette.concurrency import run_in_threadpool
 
 from api.calls import Nothing, SignedInUser
 from api.downloads import CsvFile
@@ -63,19 +65,20 @@ def transfer_allowance(body: Nothing, call: SignedInUser) -> Allowance:
 
 
 @router.post("/transfer")
-def transfer(body: Transfer, call: SignedInUser) -> Transferred:
+async def transfer(body: Transfer, call: SignedInUser) -> Transferred:
     """Needs `otp` once the day's transfers and gifts pass the allowance."""
 
-    def send(conn: Connection, receipt_id: int) -> Transferred:
-        available = transfers.transfer(
-            conn,
-            call.runtime,
-            transfer_id=receipt_id,
-            from_user_id=call.user_id,
-            to_user_id=body.to_user_id,
-            amount=body.amount,
-            otp=body.otp,
-        )
-        return Transferred(available=available)
+    def send() -> Decimal:
+        with call.begin() as conn:
+            return transfers.transfer(
+                conn,
+                call.runtime,
+                receipt=call.claim(conn, body),
+                from_user_id=call.user_id,
+                to_user_id=body.to_user_id,
+                amount=body.amount,
+                otp=body.otp,
+            )
 
-    return call.once(body, Transferred, send)
+    # FastAPI gives a sync route a second trip to a thread, to check its reply. Here that is a tenth of the work.
+    return Transferred(available=await run_in_threadpool(send))
