@@ -10,6 +10,7 @@ from bench.harness import Size
 BENCHMARKS = {
     "api": "bench.api",
     "cohort": "bench.cohort",
+    "delivery": "bench.delivery",
     "ledger": "bench.ledger",
 }
 
