@@ -87,10 +87,11 @@ def wake(
 ) -> None:
     """`lane` lets these messages overtake or yield to others. The workflow itself stays on its kind's task queue."""
     lane = lane or kind.lane
-    due_at = "NULL::timestamptz"
+    entities = "SELECT id, NULL::timestamptz AS due_at FROM unnest(%(ids)s::bigint[]) woken (id)"
     if lane is Lane.BULK:
-        due_at = f"(SELECT due_at::timestamptz FROM ({kind.open_entities}) entity WHERE entity.id = woken.id)"
-    entities = f"SELECT id, {due_at} AS due_at FROM unnest(%(ids)s::bigint[]) woken (id)"
+        # Not a join: on a table that has just filled, the planner would scan the open entities once for each id.
+        timed = f"SELECT id, due_at::timestamptz FROM ({kind.open_entities}) entity WHERE id = ANY (%(ids)s::bigint[])"
+        entities = f"SELECT id, max(due_at) AS due_at FROM ({entities} UNION ALL {timed}) woken GROUP BY id ORDER BY id"
     _add(conn, kind, lane, signal, entities, ids=list(entity_ids))
 
 

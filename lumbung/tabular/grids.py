@@ -17,6 +17,7 @@ from lumbung.tabular.errors import FileTooLarge, FileUnreadable
 BYTES_MAX = 10_000_000
 UNPACKED_BYTES_MAX = 50_000_000
 COLUMNS_MAX = 200
+ENCODINGS = ["utf_8", "utf_16", "cp1252"]  # the first that fits wins
 SEPARATORS = ",;\t|"
 
 Cell = str | Decimal | datetime  # a workbook's numbers and dates have no spelling to work out
@@ -35,9 +36,8 @@ def grids(content: bytes) -> list[Grid]:
     if content.startswith((b"\xd0\xcf\x11\xe0", b"%PDF")):
         raise FileUnreadable("This is a PDF, an old .xls or a workbook with a password. Save it as .xlsx or CSV.")
     # No threshold: a table of figures looks like noise to a judge of prose.
-    decoded = charset_normalizer.from_bytes(
-        content, cp_isolation=["utf_8", "utf_16", "cp1252"], threshold=100, preemptive_behaviour=False
-    ).best()
+    readings = charset_normalizer.from_bytes(content, cp_isolation=ENCODINGS, threshold=100, preemptive_behaviour=False)
+    decoded = min(readings, key=lambda reading: ENCODINGS.index(reading.encoding), default=None)
     if decoded is None:
         raise FileUnreadable("This is neither text nor a workbook. Save it as .xlsx or as CSV in UTF-8.")
     text = str(decoded).rstrip("\0\x1a")

@@ -5,10 +5,11 @@ import pytest
 
 CLEAN = "user_id,site,balance\n{a},forum,1250\n{a},wiki,-50\n{b},forum,3\n"
 AS_SAVED = [
+    "user_id,site,balance\n{a},forum,1250\n{a},wiki,\u221250\n{b},Café wiki,3\n",
     "\ufeffuser_id,site,balance\r\n{a},forum,1250\r\n{a},wiki,-50\r\n{b},forum,3",
     "Points export\n\nUser ID;Site;Balance;Nickname\n{a};forum;1.250;é\n;;;\n{a};wiki;-50;\n{b};forum;3;\n\n",
     'Points,USER,Site\n"1,250",{a},forum\n(50),{a},wiki\n3.00,{b}.0,forum\n',
-    "user_id\tbalance\n {a} \t1250\n{a}\t-50\n{b}\t+3\n",
+    "user_id\tbalance\n {a} \t1250\n{a}\t-50\n{b}\t+3\nTotal\t1203\n",
 ]
 
 

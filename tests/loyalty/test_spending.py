@@ -130,3 +130,16 @@ def test_game_spend_reaches_the_reserve_once_and_only_its_game_can_confirm_it(ma
     assert confirmed == user.ok("/v1/game/history")["items"][-1]
     assert (confirmed["user_id"], confirmed["amount"], confirmed["ref"]) == (user.id, "30", "turbo")
     assert forum.refused("/v1/partner/confirm-spend", spend_id=confirmed["spend_id"]) == (404, "SPEND_NOT_FOUND")
+
+
+def test_a_refund_lowers_no_level(make_user, make_partner, save_rules, admin, approve, catch_up, sql):
+    user = make_user(10)
+    make_partner("kart", game=True)
+    save_rules("GAME", 10)
+    user.ok("/v1/game/spend", request_id="g", game="kart", amount="10")
+    ((entry_id,),) = sql("SELECT id FROM asset_ledgers WHERE biz_type = 'GAME_SPEND'")
+
+    approve(admin.ok("/v1/admin/treasury/reverse", request_id="r", entry_id=entry_id, reason="The game crashed"))
+    catch_up()
+
+    assert (user.balance(), user.ok("/v1/growth/overview")["items"][2]["level"]) == (10, 1)
