@@ -14,7 +14,7 @@ from migrate1to2 import progress, runs
 from migrate1to2.notes import Note, NoteKind
 from migrate1to2.progress import Progress
 from migrate1to2.runs import Run, RunView, State
-from migrate1to2.stages import admins, preflight, users, verification
+from migrate1to2.stages import admins, kyc, preflight, products, users, verification
 from migrate1to2.stages.verification import Verdict
 
 _NOTES = """SELECT stage, kind, reason, action, source_table AS table, source_id AS id, user_id, detail
@@ -32,7 +32,7 @@ class CaseCount(Record):
 
 class Task(Record):
     task: str
-    items: list[str] = []  # noqa: RUF012
+    items: Sequence[str] = ()
 
 
 class Status(Progress):
@@ -123,9 +123,9 @@ def _checklist(conn: Connection, run: Run, cases: Sequence[CaseCount]) -> list[T
         rupiah = to_fund * db.scalar(conn, "SELECT coin_idr FROM deployment")
         amount = f"{format_amount(to_fund)} COIN (Rp {rupiah.to_integral_value('ROUND_UP'):,f})"
         tasks.append(Task(task=f"Fund {amount}. Top-ups and savings sales stay closed until all of it is covered."))
-    if drafts := details("PRODUCT_DRAFTED"):
+    if drafts := details(products.DRAFTED.reason):
         tasks.append(Task(task="Check these draft products, and publish those that should be on sale.", items=drafts))
-    if twice := counts.get("DOCUMENT_PASSED_TWICE"):
+    if twice := counts.get(kyc.PASSED_TWICE.reason):
         tasks.append(Task(task=f"Review the KYC records whose document had passed twice: {twice}."))
     if locked_out := counts.get(users.NO_SIGN_IN.reason):
         tasks.append(Task(task=f"Give support the list of accounts with no way to sign in: {locked_out}."))

@@ -39,6 +39,11 @@ COUNTRY_SPELLINGS = {"": "ID", "INDONESIA": "ID", "IDN": "ID", "62": "ID", "+62"
 
 LIVE_HOLDING_STATUSES = "1, 2"  # waiting, in force
 
+PRODUCT_STATUSES = {1: "on sale", 2: "retired"}  # assumed
+TRIAL_VERSION = 1
+FROZEN_CATEGORIES = {"EXPIRED_REFUND", "AI_INVEST"}
+EXCLUSIVE_CATEGORIES = ("REPURCHASE", "AI_INVEST")  # in the order in which EXCLUSIVE_BY_CATEGORY selects them
+
 # Fragments
 
 _IS_USER = f"type <> {ADMIN_TYPE}"
@@ -113,6 +118,25 @@ VERIFICATIONS = """
            least(greatest(created_at, '1970-01-01'), '3000-01-01')::text
     FROM verifications WHERE id > %(after)s ORDER BY id LIMIT %(limit)s"""
 
+# S7. Assumed: a daily rate is in percent, days count from 1, and the withdrawal fee is a part of 1.
+
+PRODUCTS = """
+    SELECT id, title, nullif(avatar, ''), coalesce(fold_text, ''), type, status, version_type, support_amount,
+           nullif(price, 0), income_duration, nullif(buy_limit, 0), nullif(run_limit, 0),
+           nullif(total_amount_limit, -1), buy_tips_level,
+           CASE WHEN on_sale_at BETWEEN '1970-01-01' AND '3000-01-01' THEN on_sale_at END,
+           CASE WHEN last_buy_at < '3000-01-01' THEN greatest(last_buy_at, '1970-01-01') END
+    FROM robots ORDER BY id"""
+DAILY_RATES = "SELECT robot_id, day_index, rate FROM robot_daily_income_rates ORDER BY 1, 2, 3"
+EXCLUSIVE_BY_CATEGORY = "SELECT bool_or(repurchase_exclusive), bool_or(ai_invest_exclusive) FROM global_parameters"
+SAVINGS_SETTINGS = "SELECT max_shares_per_order, max_amount_per_user, instructions FROM tips_param"
+WITHDRAWAL_SETTINGS = "SELECT withdraw_min, withdraw_max, withdraw_free_count, withdraw_fee_rate FROM wealth_param"
+REBATES = """SELECT name, NULL, rebate::text FROM tips_param,
+                    LATERAL (VALUES ('tips_rebate', tips_rebate), ('consume_rebate', consume_rebate)) r (name, rebate)
+             WHERE rebate IS NOT NULL"""
+# The values stay out of the report, since one may be a secret.
+OTHER_SETTINGS = "SELECT key, NULL, 'a value of ' || length(value) || ' characters' FROM configs"
+
 # S8. These reach the rules' result by another way than the stages do. Each selects a key, whether the row has
 # moved since a rehearsal began, and the values to compare, in key order.
 
@@ -147,6 +171,7 @@ EXPECTED_HEAD_COUNTS = f"""
     SELECT inviter_id, EXISTS (SELECT FROM users WHERE {_MOVED}), count(DISTINCT user_id)
     FROM ({_links(f"type IN ({TEAM_LEADER_TYPES})")}) links GROUP BY inviter_id ORDER BY inviter_id"""
 TEAM_LEADERS = f"SELECT user_id FROM users WHERE type IN ({TEAM_LEADER_TYPES})"
+EXPECTED_PRODUCTS = f"SELECT id, {_MOVED} FROM robots ORDER BY id"
 EXPECTED_DOCUMENTS = f"""
     SELECT id, moved, user_id, status = {KYC_PASSED}, id_type, upper(btrim(coalesce(country, ''))),
            coalesce(first_name, ''), coalesce(last_name, ''), coalesce(number, ''), nullif(front_url, ''),

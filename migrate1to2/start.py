@@ -68,7 +68,8 @@ def _create(
     conn: Connection, runtime: Runtime, dsn: str, options: Options, name: str, identity: str, source_now: object
 ) -> Run:
     is_final = options.mode is Mode.FINAL
-    if is_final and db.scalar(conn, "SELECT EXISTS (SELECT FROM asset_ledgers WHERE biz_type = 'TOPUP')"):
+    topup_exists = "SELECT EXISTS (SELECT FROM topups) OR EXISTS (SELECT FROM asset_ledgers WHERE biz_type = 'TOPUP')"
+    if is_final and db.scalar(conn, topup_exists):
         raise ImportClosed("A top-up exists, so this deployment can no longer take a final import.")
     run_id = db.scalar(conn, "SELECT coalesce(max(id), 0) + 1 FROM migration_runs")
     db.execute(

@@ -49,6 +49,8 @@ class Profile(Card):
     has_password: bool
     otp_bound: bool
     withdrawals_wait_until: UnixTime | None
+    legacy_level: int | None  # the team level in 1.0, from 0 (Free) to 7: a badge that gives nothing
+    legacy_highest_level: int | None
     created_at: UnixTime
 
 
@@ -66,6 +68,8 @@ def profile(conn: Connection, runtime: Runtime, user_id: int) -> Profile:
         has_password=bool(db.scalar(conn, "SELECT password_hash <> '' FROM users WHERE id = %(id)s", id=user_id)),
         otp_bound=totp.is_bound(conn, user_id),
         withdrawals_wait_until=totp.withdrawals_wait_until(conn, runtime.clock, user_id),
+        legacy_level=user.legacy_level,
+        legacy_highest_level=user.legacy_highest_level,
         created_at=user.created_at,
     )
 

@@ -33,6 +33,8 @@ class User(Record):
     nickname: str
     avatar: str | None
     inviter_ids: list[int]
+    legacy_level: int | None = None
+    legacy_highest_level: int | None = None
     created_at: UnixTime
 
 

@@ -7,6 +7,7 @@ from migrate1to2 import notes, runs, source
 from migrate1to2.checks import show
 from migrate1to2.notes import Case, NoteKind
 from migrate1to2.runs import State, Tally
+from migrate1to2.stages import settings
 from migrate1to2.steps import Stage, Step, Work
 
 TO_IMPORT = "Owed to holders"
@@ -65,4 +66,8 @@ def _sum_balances(work: Work) -> None:
     runs.add_tallies(work.conn, work.run.id, [Tally(name=name, source=show(value)) for name, value in sums.items()])
 
 
-STAGE = Stage("S0", "Preflight", [Step(name="check the source", examine=_check_source)])
+STAGE = Stage(
+    "S0",
+    "Preflight",
+    [Step(name="check the source", examine=_check_source), Step(name="translate settings", examine=settings.translate)],
+)

@@ -1,8 +1,11 @@
 """A 1.0 database to import, and the import's loop without Temporal."""
 
+from contextlib import nullcontext
+
 import bcrypt
 import pytest
 
+from cli.main import main
 from lumbung import db
 from migrate1to2 import report, runner
 from migrate1to2.runs import State
@@ -12,6 +15,14 @@ from migrate1to2.start import Options, start
 PASSWORD = "kata sandi lama"
 PASSWORD_HASH = bcrypt.hashpw(PASSWORD.encode(), bcrypt.gensalt(4)).decode()
 LONG_AGO = "2024-01-01Z"
+PLAN = {
+    "name": "Repayment",
+    "basis": "The holders' agreement.",
+    "first_wait_days": 30,
+    "first_ratio": "0.05",
+    "period_days": 30,
+    "step_ratio": "0.10",
+}
 
 
 class Legacy:
@@ -31,6 +42,15 @@ class Legacy:
         usual = {"email": f"{user_id}@example.com", "password": PASSWORD_HASH}
         self.insert("users", user_id=user_id, **usual | {"created_at": LONG_AGO, "updated_at": LONG_AGO} | values)
 
+    def add_document(self, record_id, user_id, **values):
+        usual = {"status": 3, "country": "ID", "first_name": "Ayu", "id_type": 1, "number": f"{record_id:016d}"}
+        stamps = {"created_at": LONG_AGO, "updated_at": LONG_AGO}
+        self.insert("verifications", id=record_id, user_id=user_id, **usual | stamps | values)
+
+
+def invite_code(user_id):
+    return f"F{user_id * 2 + 1}"
+
 
 @pytest.fixture
 def legacy(new_database):
@@ -47,6 +67,21 @@ def sample(new_database):
     dsn = new_database()
     generate(dsn, 60)
     return Legacy(dsn)
+
+
+@pytest.fixture
+def lumbung(runtime, monkeypatch, capsys):
+    """Runs `lumbung migrate1to2 ...` in this process. Returns the exit code and all that it printed."""
+    monkeypatch.setattr("cli.migrate1to2.deployment_runtime", lambda data_dir: nullcontext(runtime))
+
+    def run(*arguments):
+        monkeypatch.setattr("sys.argv", ["lumbung", "migrate1to2", *map(str, arguments)])
+        with pytest.raises(SystemExit) as ended:
+            main()
+        printed, code = "".join(capsys.readouterr()), ended.value.code
+        return (1, printed + code) if isinstance(code, str) else (code, printed)
+
+    return run
 
 
 def drive(runtime, run_id):
@@ -67,6 +102,14 @@ def run_import(runtime):
         return drive(runtime, start(runtime, source.dsn, Options(**{"approve_settings": True} | options)).id)
 
     return run
+
+
+def contents(dsn, leave_out=()):
+    """Every row of every table, with the transaction that last wrote it."""
+    query = "SELECT xmin::text, t::text FROM {} t ORDER BY 2"
+    with db.connect(dsn) as conn:
+        tables = conn.execute("SELECT tablename FROM pg_tables WHERE schemaname = 'public'").fetchall()
+        return {name: conn.execute(query.format(name)).fetchall() for (name,) in tables if name not in leave_out}
 
 
 def listed(found, reason):
