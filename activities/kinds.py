@@ -1,5 +1,7 @@
 """Every kind of entity workflow. The sweep and the embedded stack's clock go through this list."""
 
+from lumbung.dramas.subtitle_jobs import JOB_WORKFLOWS
+from lumbung.dramas.videos import VIDEO_WORKFLOW
 from lumbung.exhibitions.repairs import REPAIR_WORKFLOW
 from lumbung.growth.facts import GROWTH_WORKFLOW
 from lumbung.holding.settlement import HOLDING_WORKFLOW
@@ -33,4 +35,6 @@ KINDS: list[WorkflowKind] = [
     VAULT_WORKFLOW,
     VIP_REGRADE_WORKFLOW,
     WITHDRAWAL_WORKFLOW,
+    VIDEO_WORKFLOW,
+    *JOB_WORKFLOWS.values(),
 ]

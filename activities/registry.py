@@ -1,5 +1,6 @@
 from activities.base import Activities
 from activities.delivery import DeliveryActivities
+from activities.dramas import DramaActivities
 from activities.loyalty import LoyaltyActivities
 from activities.migrate1to2 import ImportActivities
 from activities.payments import PaymentActivities
@@ -19,4 +20,5 @@ ACTIVITIES: list[type[Activities]] = [
     SweepActivities,
     TreasuryActivities,
     VaultActivities,
+    DramaActivities,
 ]

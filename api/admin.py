@@ -6,7 +6,9 @@ from api.admin_routes import (
     approval,
     audit,
     auth,
+    comment,
     delivery,
+    drama,
     exhibition,
     holding,
     kyc,
@@ -22,9 +24,11 @@ from api.admin_routes import (
     spending,
     staff,
     statement,
+    subtitle,
     treasury,
     user,
     vault,
+    video,
     vip,
     webhook,
 )
@@ -57,6 +61,10 @@ ROUTERS = [
     webhook.router,
     vault.router,
     vip.router,
+    comment.router,
+    drama.router,
+    subtitle.router,
+    video.router,
 ]
 
 

@@ -5,6 +5,7 @@ from fastapi import FastAPI
 from api.app_routes import (
     asset,
     content,
+    drama,
     exhibition,
     files,
     growth,
@@ -20,6 +21,7 @@ from api.app_routes import (
     twilio,
     user,
     vault,
+    video_callbacks,
     vip,
 )
 from api.build import build_api
@@ -47,6 +49,8 @@ ROUTERS = [
     user.router,
     vault.router,
     vip.router,
+    drama.router,
+    video_callbacks.router,
 ]
 
 

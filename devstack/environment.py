@@ -48,8 +48,9 @@ def stack_variables(
 
 
 def child_environment(variables: Mapping[str, str]) -> dict[str, str]:
-    environment = {name: value for name, value in os.environ.items() if not name.upper().startswith(PREFIX)}
-    # A proxy cannot reach this machine's loopback.
+    # A proxy cannot reach this machine's loopback, and the VOD SDK takes HTTP_PROXY whatever NO_PROXY says.
+    dropped = (PREFIX, "HTTP_PROXY")
+    environment = {name: value for name, value in os.environ.items() if not name.upper().startswith(dropped)}
     exempt = ",".join(filter(None, [os.environ.get("no_proxy") or os.environ.get("NO_PROXY"), LOOPBACK]))
     return environment | {"no_proxy": exempt, "NO_PROXY": exempt, "PYTHONUNBUFFERED": "1", **variables}
 

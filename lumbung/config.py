@@ -12,9 +12,11 @@ from pydantic_settings import BaseSettings, SettingsConfigDict
 from lumbung.errors import Fault
 from lumbung.files.config import S3Config
 from lumbung.providers.config import ProviderConfig, configured
+from lumbung.providers.ghostcut import GhostCutConfig
 from lumbung.providers.qontak import QontakConfig
 from lumbung.providers.smtp import SmtpConfig
 from lumbung.providers.twilio import TwilioConfig
+from lumbung.providers.vod import VodConfig
 from lumbung.providers.xendit import XenditConfig
 
 
@@ -22,6 +24,12 @@ def _converts_exactly(coin_idr: int) -> int:
     if 10**8 % coin_idr:
         raise ValueError("must divide 100,000,000, so that one rupiah is a COIN amount with at most eight decimals")
     return coin_idr
+
+
+def _fits_aes(key: SecretStr) -> SecretStr:
+    if len(key.get_secret_value().encode()) not in (16, 24, 32):
+        raise ValueError("must be 16, 24 or 32 bytes long")
+    return key
 
 
 class Config(BaseSettings):
@@ -56,6 +64,9 @@ class Config(BaseSettings):
     qontak: QontakConfig | None = None
     twilio: TwilioConfig | None = None
     smtp: SmtpConfig | None = None
+    vod: VodConfig | None = None
+    ghostcut: GhostCutConfig | None = None
+    play_url_key: Annotated[SecretStr, AfterValidator(_fits_aes)] | None = None
 
     business_zone: ZoneInfo = ZoneInfo("Asia/Jakarta")
     coin_idr: Annotated[int, Field(ge=1), AfterValidator(_converts_exactly)] = 1000

@@ -4,6 +4,7 @@ pytest_plugins = [
     "tests.support.servers",
     "tests.support.accounts",
     "tests.support.commands",
+    "tests.support.dramas",
     "tests.support.http",
     "tests.support.kyc",
     "tests.support.messages",

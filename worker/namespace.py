@@ -22,6 +22,7 @@ from temporalio.service import RPCError, RPCStatusCode
 
 from lumbung.config import Config
 from lumbung.outbox import Lane
+from workflows.dramas import HISTORY_UPKEEP
 from workflows.entity import STATE, USER_ID
 
 SWEEP_SCHEDULE = "sweep"
@@ -32,6 +33,7 @@ log = structlog.get_logger()
 def schedules(config: Config) -> dict[str, ScheduleSpec]:
     """Each name is both the schedule's id and the workflow that it starts."""
     return {
+        HISTORY_UPKEEP: ScheduleSpec(intervals=[ScheduleIntervalSpec(timedelta(hours=1))]),
         SWEEP_SCHEDULE: ScheduleSpec(
             intervals=[ScheduleIntervalSpec(timedelta(seconds=config.sweep_interval_seconds))]
         ),

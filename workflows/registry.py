@@ -1,4 +1,5 @@
 from workflows.delivery import DeliveryWorkflow
+from workflows.dramas import EraseWorkflow, HistoryUpkeepWorkflow, TranslateWorkflow, VideoWorkflow
 from workflows.loyalty import GrowthWorkflow, RebuildWorkflow, RepairWorkflow
 from workflows.migrate1to2 import ImportStageWorkflow, ImportWorkflow
 from workflows.payments import PaymentReconciliationWorkflow, RefundWorkflow, TopupWorkflow, WithdrawalWorkflow
@@ -29,4 +30,8 @@ WORKFLOWS: list[type] = [
     VaultWorkflow,
     VipRegradeWorkflow,
     WithdrawalWorkflow,
+    VideoWorkflow,
+    TranslateWorkflow,
+    EraseWorkflow,
+    HistoryUpkeepWorkflow,
 ]

@@ -22,6 +22,12 @@ class Behaviour(BaseModel):
     fees: Literal["waive", "charge"] = "waive"
     xendit: Literal["up", "down"] = "up"
 
+    vod: Literal["up", "down"] = "up"
+    transcode: Literal["succeed", "fail", "hold", "block"] = "succeed"
+    # timeout: it makes and bills the work, and does not answer.
+    subtitles: Literal["succeed", "fail", "hold", "refuse", "timeout"] = "succeed"
+    video_callbacks: Literal["send", "lose"] = "send"  # VOD's and GhostCut's
+
 
 class Half:
     """The far side of one provider's client. A subclass adds its routes to `router`."""

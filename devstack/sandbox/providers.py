@@ -4,17 +4,34 @@ from collections.abc import Callable
 
 from devstack.sandbox.half import Half
 from devstack.sandbox.messages.half import MessagesHalf
+from devstack.sandbox.video.ghostcut import GhostCutHalf
+from devstack.sandbox.video.vod import VodHalf
 from devstack.sandbox.xendit.half import XenditHalf
 
 HALVES: list[type[Half]] = [
     XenditHalf,
     MessagesHalf,
+    VodHalf,
+    GhostCutHalf,
 ]
 
 
 def provider_config(sandbox_url: str, secret: Callable[[str], str]) -> dict[str, dict[str, str]]:
     """Fields of `Config`, by provider. `secret` gives a stable secret for a name."""
     return {
+        "vod": {
+            "url": sandbox_url,  # the SDK takes a host and no path
+            "region": "ap-southeast-5",
+            "access_key_id": "sandbox",
+            "access_key_secret": secret("vod_access_key_secret"),
+            "callback_key": secret("vod_callback_key"),
+        },
+        "ghostcut": {
+            "url": f"{sandbox_url}/ghostcut",
+            "app_key": secret("ghostcut_app_key"),
+            "app_secret": secret("ghostcut_app_secret"),
+            "timeout_seconds": "8",
+        },
         "xendit": {
             "url": f"{sandbox_url}/xendit",
             "secret_key": secret("xendit_secret_key"),

@@ -1,0 +1,1 @@
+"""Alibaba Cloud's VOD, with its storage and CDN, and GhostCut."""

@@ -1,0 +1,60 @@
+"""Advertisements that the app reports as watched. A record pays and unlocks nothing."""
+
+from redis import Redis
+from sqlalchemy import Connection
+
+from lumbung import db, paging
+from lumbung.clock import Clock
+from lumbung.dramas import catalogue
+from lumbung.dramas.settings import DramaSettings
+from lumbung.paging import Listing, Window
+from lumbung.receipts import RepeatableRequest
+from lumbung.records import Id, Record, UnixTime
+from lumbung.throttle import Throttle
+
+
+class AdReport(RepeatableRequest):
+    episode_id: Id | None = None
+
+
+class AdSearch(Window):
+    user_id: Id | None = None
+    drama_id: Id | None = None
+    since: UnixTime | None = None
+    until: UnixTime | None = None
+
+
+class AdView(Record):
+    ad_view_id: int
+    user_id: int
+    drama_id: int | None
+    episode_id: int | None
+    created_at: UnixTime
+
+
+def record(
+    conn: Connection, clock: Clock, redis: Redis, settings: DramaSettings, user_id: int, episode_id: int | None
+) -> AdView:
+    drama_id = episode_id and catalogue.playable(conn, episode_id).drama_id
+    Throttle("ad_views_per_user_per_minute", settings.ad_views_per_user_per_minute, 60).hit(redis, user_id)
+    return db.fetch_one(
+        conn,
+        AdView,
+        """INSERT INTO drama_ad_views (user_id, drama_id, episode_id, created_at)
+           VALUES (%(user_id)s, %(drama_id)s, %(episode_id)s, %(now)s) RETURNING *, id AS ad_view_id""",
+        user_id=user_id,
+        drama_id=drama_id,
+        episode_id=episode_id,
+        now=clock.now(),
+    )
+
+
+def search(conn: Connection, request: AdSearch) -> Listing[AdView]:
+    conditions, params = paging.where(
+        user_id=("user_id = %(user_id)s", request.user_id),
+        drama_id=("drama_id = %(drama_id)s", request.drama_id),
+        since=("created_at >= %(since)s", request.since),
+        until=("created_at < %(until)s", request.until),
+    )
+    sql = f"SELECT *, id AS ad_view_id FROM drama_ad_views WHERE {conditions}"
+    return paging.fetch_listing(conn, AdView, sql, request, **params)

@@ -1,0 +1,90 @@
+"""A drama's promotional materials: trailers, posters and clips."""
+
+from pydantic import Field
+from sqlalchemy import Connection
+
+from lumbung import db, paging
+from lumbung.clock import Clock
+from lumbung.dramas.shelf import DRAMAS, MATERIALS, Visibility
+from lumbung.dramas.texts import Descriptions, PerLanguage, Pictures, RequiredTitles, WebAddress
+from lumbung.paging import Listing, Page, PageRequest, Window
+from lumbung.records import Id, Input, Record
+from lumbung.staff.admins import Admin
+
+_MATERIALS = """SELECT m.*, m.id AS material_id FROM drama_materials m JOIN dramas d ON d.id = m.drama_id
+                WHERE 'DELETED' NOT IN (m.status, d.status)"""
+_OF_DRAMA = "(%(drama_id)s::bigint IS NULL OR m.drama_id = %(drama_id)s)"
+
+
+class NewMaterial(Input):
+    drama_id: Id
+    titles: RequiredTitles
+    descriptions: Descriptions = Field(default_factory=dict)
+    covers: Pictures = Field(default_factory=dict)
+    url: WebAddress
+    status: Visibility = Visibility.PUBLISHED
+
+
+class MaterialRef(Input):
+    material_id: Id
+
+
+class MaterialChange(MaterialRef):
+    titles: RequiredTitles | None = None
+    descriptions: Descriptions | None = None
+    covers: Pictures | None = None
+    url: WebAddress | None = None
+    status: Visibility | None = None
+
+
+class MaterialPageRequest(PageRequest):
+    drama_id: Id | None = None
+
+
+class MaterialSearch(Window):
+    drama_id: Id | None = None
+
+
+class Material(Record):
+    material_id: int
+    drama_id: int
+    titles: PerLanguage
+    descriptions: PerLanguage
+    covers: PerLanguage
+    url: str | None
+
+
+class StaffMaterial(Material):
+    status: Visibility
+
+
+def published(conn: Connection, request: MaterialPageRequest) -> Page[Material]:
+    sql = f"{_MATERIALS} AND m.status = 'PUBLISHED' AND d.status = 'PUBLISHED' AND {_OF_DRAMA}"
+    return paging.fetch_page(conn, Material, sql, request, key="material_id", drama_id=request.drama_id)
+
+
+def search(conn: Connection, request: MaterialSearch) -> Listing[StaffMaterial]:
+    sql = f"{_MATERIALS} AND {_OF_DRAMA}"
+    return paging.fetch_listing(conn, StaffMaterial, sql, request, drama_id=request.drama_id)
+
+
+def detail(conn: Connection, material_id: int) -> StaffMaterial:
+    material = db.fetch_optional(conn, StaffMaterial, f"{_MATERIALS} AND m.id = %(id)s", id=material_id)
+    if material is None:
+        raise MATERIALS.missing
+    return material
+
+
+def create(conn: Connection, clock: Clock, admin: Admin, material: NewMaterial) -> StaffMaterial:
+    DRAMAS.require(conn, material.drama_id)
+    return detail(conn, MATERIALS.add(conn, clock, admin, material.model_dump()))
+
+
+def update(conn: Connection, clock: Clock, admin: Admin, change: MaterialChange) -> StaffMaterial:
+    values = change.model_dump(exclude={"material_id"}, exclude_none=True)
+    MATERIALS.change(conn, clock, admin, change.material_id, values)
+    return detail(conn, change.material_id)
+
+
+def delete(conn: Connection, clock: Clock, admin: Admin, material_id: int) -> None:
+    MATERIALS.delete(conn, clock, admin, material_id)

@@ -1,0 +1,10 @@
+from pydantic import Field
+
+from lumbung.settings.model import Setting
+
+
+class DramaSettings(Setting):
+    key = "dramas"
+
+    comments_per_user_per_minute: int = Field(6, ge=1, le=1000)
+    ad_views_per_user_per_minute: int = Field(6, ge=1, le=1000)
