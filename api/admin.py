@@ -31,8 +31,10 @@ from api.admin_routes import (
     video,
     vip,
     webhook,
+    workflow,
 )
 from api.build import build_api
+from api.gauges import DeploymentGauges
 from lumbung.features import load_every_feature
 from lumbung.runtime import Runtime
 
@@ -65,9 +67,12 @@ ROUTERS = [
     drama.router,
     subtitle.router,
     video.router,
+    workflow.router,
 ]
 
 
 def create_admin(runtime: Runtime) -> FastAPI:
     load_every_feature()
-    return build_api(runtime, "Lumbung admin API", ROUTERS, for_mobile_app=False)
+    api = build_api(runtime, "Lumbung admin API", ROUTERS, for_mobile_app=False)
+    api.state.private_gauges = DeploymentGauges(runtime)
+    return api

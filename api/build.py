@@ -28,6 +28,8 @@ def build_api(runtime: Runtime, title: str, routers: Sequence[APIRouter], *, for
     )
     api.state.runtime = runtime
     api.state.token_redis = Redis.from_url(runtime.config.token_redis_url.get_secret_value(), **REDIS_OPTIONS)
+    api.state.is_ready = lambda: True  # whoever runs the process may know better
+    api.state.private_gauges = None
     api.add_middleware(Frame, runtime=runtime, for_mobile_app=for_mobile_app)
     for router in (*routers, health.router):
         api.include_router(router)

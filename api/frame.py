@@ -6,6 +6,7 @@ import time
 from ipaddress import ip_address
 
 import structlog
+from opentelemetry.trace import Span, SpanKind, StatusCode
 from prometheus_client import Histogram
 from starlette.requests import ClientDisconnect
 from starlette.types import ASGIApp, Message, Receive, Scope, Send
@@ -13,6 +14,7 @@ from starlette.types import ASGIApp, Message, Receive, Scope, Send
 from api.bodies import check_json, read_body
 from api.errors import error_response
 from api.signing import check_signature
+from lumbung import tracing
 from lumbung.errors import CountryBlocked
 from lumbung.runtime import Runtime
 
@@ -49,7 +51,10 @@ class Frame:
                 message["headers"] = [*message.get("headers", ()), (b"x-request-id", request_id.encode())]
             await send(message)
 
-        with structlog.contextvars.bound_contextvars(request_id=request_id):
+        with (
+            structlog.contextvars.bound_contextvars(request_id=request_id),
+            tracing.span("request", SpanKind.SERVER, headers.get(tracing.TRACEPARENT), request_id=request_id) as span,
+        ):
             try:
                 body = await self._admit(scope, headers, receive)
                 await self._app(scope, _replaying(body, receive), send_with_id)
@@ -64,6 +69,8 @@ class Frame:
             seconds = time.perf_counter() - started_at
             _REQUEST_SECONDS.labels(route, status).observe(seconds)
             log.info("request", route=route, status=status, ms=round(seconds * 1000, 1))
+            if span:
+                _describe(span, scope["method"], route, status)
 
     async def _admit(self, scope: Scope, headers: dict[str, str], receive: Receive) -> bytes:
         config, path = self._runtime.config, scope["path"]
@@ -102,6 +109,13 @@ class Frame:
             return any(ip_address(address) in network for network in self._runtime.config.trusted_proxies)
         except ValueError:
             return False
+
+
+def _describe(span: Span, method: str, route: str, status: int) -> None:
+    span.update_name(f"{method} {route}")
+    span.set_attributes({"http.request.method": method, "http.route": route, "http.response.status_code": status})
+    if status >= 500:
+        span.set_status(StatusCode.ERROR)
 
 
 def _replaying(body: bytes, receive: Receive) -> Receive:

@@ -35,7 +35,7 @@ def stack_variables(
         # The caller's shell may describe a real deployment. None of that may be reached from here.
         "replica_url": "",
         "temporal_tls": False,
-        "temporal_api_key": "",
+        **dict.fromkeys(("temporal_api_key", "temporal_ca_file", "temporal_cert_file", "temporal_key_file"), ""),
         **provider_config(http_url(ports.sandbox), credentials.secret),
         **messaging_config(http_url(ports.sandbox), ports.sandbox_mail, credentials.secret),
     }

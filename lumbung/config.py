@@ -1,15 +1,12 @@
 """What a deployment sets once, through LUMBUNG_* variables. What staff can change is in `settings`."""
 
-from ipaddress import ip_address
 from pathlib import Path
 from typing import Annotated, Literal, get_args
-from urllib.parse import urlsplit
 from zoneinfo import ZoneInfo
 
-from pydantic import AfterValidator, Field, IPvAnyNetwork, SecretStr, StringConstraints
+from pydantic import AfterValidator, Field, FilePath, IPvAnyNetwork, SecretStr, StringConstraints
 from pydantic_settings import BaseSettings, SettingsConfigDict
 
-from lumbung.errors import Fault
 from lumbung.files.config import S3Config
 from lumbung.providers.config import ProviderConfig, configured
 from lumbung.providers.ghostcut import GhostCutConfig
@@ -34,7 +31,11 @@ def _fits_aes(key: SecretStr) -> SecretStr:
 
 class Config(BaseSettings):
     model_config = SettingsConfigDict(
-        env_prefix="LUMBUNG_", env_nested_delimiter="__", frozen=True, hide_input_in_errors=True
+        env_prefix="LUMBUNG_",
+        env_nested_delimiter="__",
+        env_ignore_empty=True,  # a secret that a template left blank is a missing one
+        frozen=True,
+        hide_input_in_errors=True,
     )
 
     environment: Literal["production", "embedded"] = "production"
@@ -50,6 +51,9 @@ class Config(BaseSettings):
     temporal_namespace: str = "default"
     temporal_tls: bool = False
     temporal_api_key: SecretStr | None = None
+    temporal_ca_file: FilePath | None = None
+    temporal_cert_file: FilePath | None = None
+    temporal_key_file: FilePath | None = None
     temporal_ui_url: str | None = None
     bulk_starts_per_second: float = Field(4, gt=0)
     sweep_interval_seconds: int = Field(15, ge=1)
@@ -75,6 +79,11 @@ class Config(BaseSettings):
     blocked_countries: frozenset[Annotated[str, StringConstraints(pattern="^[A-Z]{2}$")]] = frozenset()
     unsigned_paths: frozenset[str] = frozenset()
 
+    drain_seconds: float = Field(0, ge=0)
+    metrics_token: SecretStr | None = Field(None, min_length=16)
+    traces_url: str | None = Field(None, pattern="^https?://")
+    traces_ratio: float = Field(1, ge=0, le=1)
+
     @property
     def embedded(self) -> bool:
         return self.environment == "embedded"
@@ -87,15 +96,5 @@ class Config(BaseSettings):
             for kind in get_args(field.annotation):
                 if isinstance(kind, type) and issubclass(kind, ProviderConfig):
                     provider = getattr(self, name)
-                    if (provider or kind.needed_in_production) and _is_local(configured(provider, name).url):
-                        raise Fault(
-                            f"LUMBUNG_{name.upper()}__URL points at this machine. Production needs the real one."
-                        )
-
-
-def _is_local(url: str) -> bool:
-    host = urlsplit(url).hostname or ""
-    try:
-        return ip_address(host).is_loopback
-    except ValueError:
-        return host.removesuffix(".").rpartition(".")[2] == "localhost"
+                    if provider or kind.needed_in_production:
+                        configured(provider, name).require_real(f"LUMBUNG_{name.upper()}__")

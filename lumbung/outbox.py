@@ -10,7 +10,7 @@ from enum import auto
 
 from sqlalchemy import Connection
 
-from lumbung import db
+from lumbung import db, tracing
 from lumbung.clock import Clock
 from lumbung.records import Choice, Record
 
@@ -57,6 +57,7 @@ class Message(Record):
     entity_id: int
     task_queue: str
     signal: str
+    traceparent: str | None
 
 
 class Backlog(Record):
@@ -69,14 +70,17 @@ def _add(conn: Connection, kind: WorkflowKind, lane: Lane, signal: str, entities
     db.execute(
         conn,
         f"""WITH added AS (
-                INSERT INTO outbox (lane, workflow_type, workflow_id, entity_id, task_queue, signal, due_at)
-                SELECT %(lane)s, %(name)s, {kind.id_sql}, id, %(task_queue)s, %(signal)s, coalesce(due_at, 'epoch')
+                INSERT INTO outbox
+                  (lane, workflow_type, workflow_id, entity_id, task_queue, signal, due_at, traceparent)
+                SELECT %(lane)s, %(name)s, {kind.id_sql}, id, %(task_queue)s, %(signal)s, coalesce(due_at, 'epoch'),
+                       %(traceparent)s
                 FROM ({entities}) entities RETURNING 1)
             SELECT pg_notify(%(channel)s, %(lane)s) WHERE EXISTS (SELECT FROM added)""",
         lane=lane,
         name=kind.name,
         task_queue=kind.lane.task_queue,
         signal=signal,
+        traceparent=tracing.traceparent(),
         channel=CHANNEL,
         **params,
     )

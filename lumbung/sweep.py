@@ -71,6 +71,12 @@ def _settle_around_failures(engine: Engine, clock: Clock, kind: WorkflowKind, id
     return len(ids)
 
 
+def overdue_seconds(conn: Connection, clock: Clock, kind: WorkflowKind) -> float:
+    """How long ago the longest overdue entity fell due, or 0."""
+    due_at: datetime | None = db.scalar(conn, f"SELECT min(due_at) FROM ({kind.open_entities}) entity")
+    return max(0, (clock.now() - due_at).total_seconds()) if due_at else 0
+
+
 def next_roll_call(conn: Connection, kind: WorkflowKind) -> list[int]:
     """The next open entities, in a circle through them all, whose workflows ought to be running by now."""
     called = db.rows(

@@ -14,12 +14,12 @@ log = structlog.get_logger()
 
 
 class SafeFailures(Interceptor):
-    def intercept_activity(self, next: ActivityInboundInterceptor) -> ActivityInboundInterceptor:  # noqa: A002
+    def intercept_activity(self, next: ActivityInboundInterceptor) -> ActivityInboundInterceptor:
         return _SafeActivityFailures(next)
 
 
 class _SafeActivityFailures(ActivityInboundInterceptor):
-    async def execute_activity(self, input: ExecuteActivityInput) -> Any:  # noqa: A002
+    async def execute_activity(self, input: ExecuteActivityInput) -> Any:
         info = activity.info()
         with structlog.contextvars.bound_contextvars(workflow_id=info.workflow_id, activity=info.activity_type):
             try:

@@ -2,23 +2,21 @@
 
 import asyncio
 import time
-from collections.abc import Callable
 from contextlib import suppress
 from datetime import timedelta
-from typing import Any, TypeVar
 
 import psycopg
 import structlog
+from opentelemetry.trace import SpanKind
 from sqlalchemy import Engine
 from temporalio.client import Client
 from temporalio.service import RPCError
 
-from lumbung import db, outbox
+from lumbung import db, outbox, tracing
 from lumbung.config import Config
 from lumbung.outbox import Lane, Message
+from worker.transactions import in_transaction
 from workflows.payloads import Ref
-
-T = TypeVar("T")
 
 BATCH_SIZE = 20
 BULK_BURST = 40
@@ -97,7 +95,7 @@ class Relay:
     async def _relay_batch(self, engine: Engine, lane: Lane, pace: Pace | None) -> bool:
         """Returns whether another batch should follow at once."""
         limit = await pace.allowance() if pace else BATCH_SIZE
-        messages = await _in_transaction(engine, outbox.claim, lane, limit)
+        messages = await in_transaction(engine, outbox.claim, lane, limit)
         if not messages:
             return False
         if pace:
@@ -105,28 +103,22 @@ class Relay:
         outcomes = await asyncio.gather(*map(self._deliver, messages))
         delivered = [message.id for message, arrived in zip(messages, outcomes, strict=True) if arrived]
         failed = [message.id for message in messages if message.id not in delivered]
-        await _in_transaction(engine, outbox.settle_claim, delivered=delivered, failed=failed)
+        await in_transaction(engine, outbox.settle_claim, delivered=delivered, failed=failed)
         return len(messages) == limit and bool(delivered)
 
     async def _deliver(self, message: Message) -> bool:
+        name = f"wake {message.workflow_type}"
         try:
-            await self._temporal.start_workflow(
-                message.workflow_type,
-                Ref(message.entity_id),
-                id=message.workflow_id,
-                task_queue=message.task_queue,
-                start_signal=message.signal,
-                rpc_timeout=RPC_TIMEOUT,
-            )
+            with tracing.span(name, SpanKind.PRODUCER, message.traceparent, workflow_id=message.workflow_id):
+                await self._temporal.start_workflow(
+                    message.workflow_type,
+                    Ref(message.entity_id),
+                    id=message.workflow_id,
+                    task_queue=message.task_queue,
+                    start_signal=message.signal,
+                    rpc_timeout=RPC_TIMEOUT,
+                )
         except RPCError as error:
             log.warning("relay.undelivered", workflow_id=message.workflow_id, status=error.status.name)
             return False
         return True
-
-
-async def _in_transaction(engine: Engine, work: Callable[..., T], *args: Any, **kwargs: Any) -> T:
-    def run() -> T:
-        with engine.begin() as conn:
-            return work(conn, *args, **kwargs)
-
-    return await asyncio.to_thread(run)

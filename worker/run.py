@@ -1,9 +1,11 @@
 import asyncio
+import threading
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import AsyncExitStack
 from datetime import timedelta
 
 import structlog
+from temporalio.api.workflowservice.v1 import DescribeNamespaceRequest
 from temporalio.client import Client
 from temporalio.service import RPCError
 from temporalio.worker import Worker
@@ -11,23 +13,29 @@ from temporalio.worker.workflow_sandbox import SandboxedWorkflowRunner, SandboxR
 
 from activities.client import connect_temporal
 from activities.registry import ACTIVITIES
+from lumbung import tracing
 from lumbung.outbox import Lane
 from lumbung.runtime import Runtime
 from worker import namespace
 from worker.failures import SafeFailures
 from worker.relay import Relay
+from worker.tracing import Tracing
+from worker.watch import WatchActivities, watch_workflows
 from workflows.registry import WORKFLOWS
 
 ACTIVITY_SLOTS = {Lane.URGENT: 32, Lane.STANDARD: 16, Lane.BULK: 4}
 # Most workflows sleep for days, and replaying one is cheaper than keeping it in memory.
 CACHED_WORKFLOWS = {Lane.URGENT: 300, Lane.STANDARD: 200, Lane.BULK: 50}
 RECONNECT_SECONDS = 1
+HEALTH_CHECK_SECONDS = 5
 
 log = structlog.get_logger()
 
 
-async def run_worker(runtime: Runtime, stop: asyncio.Event, *, with_schedules: bool = True) -> None:
-    """Serves every lane and relays the outbox until `stop` is set."""
+async def run_worker(
+    runtime: Runtime, stop: asyncio.Event, *, with_schedules: bool = True, in_touch: threading.Event | None = None
+) -> None:
+    """Serves every lane and relays the outbox until `stop` is set. `in_touch` is set while Temporal answers."""
     temporal = await _prepare_temporal(runtime, stop, with_schedules)
     if temporal is None:
         return
@@ -36,17 +44,22 @@ async def run_worker(runtime: Runtime, stop: asyncio.Event, *, with_schedules: b
         async with asyncio.TaskGroup() as tasks:
             for worker in workers:
                 tasks.create_task(worker.run())
-            relay = tasks.create_task(Relay(runtime.config, temporal).run())
+            loops = [
+                tasks.create_task(Relay(runtime.config, temporal).run()),
+                tasks.create_task(watch_workflows(temporal, runtime.engine, runtime.config.sweep_interval_seconds)),
+                *([tasks.create_task(_keep_in_touch(temporal, in_touch))] if in_touch else []),
+            ]
             log.info("worker.ready")
             await stop.wait()
-            relay.cancel()
+            for loop in loops:
+                loop.cancel()
             await asyncio.gather(*(worker.shutdown() for worker in workers))
 
 
 async def _prepare_temporal(runtime: Runtime, stop: asyncio.Event, with_schedules: bool) -> Client | None:
     while not stop.is_set():
         try:
-            temporal = await connect_temporal(runtime.config)
+            temporal = await connect_temporal(runtime.config, [Tracing()] if tracing.is_on() else [])
             await namespace.register_search_attributes(temporal)
             if with_schedules:
                 await namespace.register_schedules(temporal, runtime.config)
@@ -56,6 +69,23 @@ async def _prepare_temporal(runtime: Runtime, stop: asyncio.Event, with_schedule
         else:
             return temporal
     return None
+
+
+async def _keep_in_touch(temporal: Client, in_touch: threading.Event) -> None:
+    # Unlike the server's health check, this needs the credentials and the namespace to be good.
+    request = DescribeNamespaceRequest(namespace=temporal.namespace)
+    try:
+        while True:
+            try:
+                await temporal.workflow_service.describe_namespace(
+                    request, timeout=timedelta(seconds=HEALTH_CHECK_SECONDS)
+                )
+                in_touch.set()
+            except RPCError:
+                in_touch.clear()
+            await asyncio.sleep(HEALTH_CHECK_SECONDS)
+    finally:
+        in_touch.clear()
 
 
 def _worker(runtime: Runtime, temporal: Client, lane: Lane, stack: AsyncExitStack) -> Worker:
@@ -74,7 +104,7 @@ def _worker(runtime: Runtime, temporal: Client, lane: Lane, stack: AsyncExitStac
         workflow_runner=SandboxedWorkflowRunner(
             restrictions=SandboxRestrictions.default.with_passthrough_modules("workflows")
         ),
-        interceptors=[SafeFailures()],
+        interceptors=[SafeFailures(), WatchActivities(runtime.engine)],
         # How long a dead worker's workflows wait before another takes them over.
         sticky_queue_schedule_to_start_timeout=timedelta(seconds=2),
         graceful_shutdown_timeout=timedelta(seconds=10),

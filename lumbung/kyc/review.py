@@ -1,5 +1,7 @@
 """The staff's side: the queue, one record with its photos, and the decision."""
 
+from datetime import timedelta
+
 import psycopg
 from sqlalchemy import Connection
 
@@ -14,6 +16,8 @@ from lumbung.paging import Listing, Window
 from lumbung.records import Id
 from lumbung.staff import audit, scope
 from lumbung.staff.admins import Admin
+
+OVERDUE_AFTER = timedelta(days=1)
 
 
 class KycSearch(Window):
@@ -37,6 +41,12 @@ def search(conn: Connection, admin: Admin, request: KycSearch) -> Listing[KycSum
     sql = f"SELECT *, id AS kyc_id FROM kyc_records WHERE {scope.condition(admin, 'user_id')} AND {conditions}"
     order_by = "submitted_at, id" if request.status is KycStatus.PENDING else "id DESC"
     return paging.fetch_listing(conn, KycSummary, sql, request, order_by=order_by, **params)
+
+
+def count_overdue(conn: Connection, clock: Clock) -> int:
+    sql = "SELECT count(*) FROM kyc_records WHERE status = 'PENDING' AND submitted_at <= %(long_ago)s"
+    count: int = db.scalar(conn, sql, long_ago=clock.now() - OVERDUE_AFTER)
+    return count
 
 
 def detail(conn: Connection, keyring: Keyring, store: ObjectStore, admin: Admin, kyc_id: int) -> KycDetail:

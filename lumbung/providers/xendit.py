@@ -11,7 +11,7 @@ from urllib.parse import quote
 import httpx
 from pydantic import Field, SecretStr, TypeAdapter, ValidationError
 
-from lumbung.errors import InvalidRequest, Unauthenticated
+from lumbung.errors import Fault, InvalidRequest, Unauthenticated
 from lumbung.providers import xendit_wire as wire
 from lumbung.providers.config import ProviderConfig
 from lumbung.providers.payment import (
@@ -58,6 +58,12 @@ class XenditConfig(ProviderConfig):
     secret_key: SecretStr = Field(min_length=1)
     callback_token: SecretStr = Field(min_length=16)
     payout_timeout_seconds: float = Field(TIMEOUT_SECONDS, gt=0, le=TIMEOUT_SECONDS)
+
+    def require_real(self, prefix: str) -> None:
+        super().require_real(prefix)
+        # Test mode has the same address, and anyone can mark its checkouts as paid.
+        if self.secret_key.get_secret_value().startswith("xnd_development_"):
+            raise Fault(f"{prefix}SECRET_KEY is a test-mode key. Production needs a live one.")
 
 
 class Xendit:

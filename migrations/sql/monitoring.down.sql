@@ -1,0 +1,2 @@
+DROP TABLE stuck_workflows;
+ALTER TABLE outbox DROP traceparent;
