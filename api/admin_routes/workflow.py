@@ -2,8 +2,9 @@ from typing import Annotated
 
 from fastapi import APIRouter
 
-from api.calls import AdminCall, needs
-from lumbung import stuck_workflows
+from api.calls import AdminCall, Nothing, needs
+from lumbung import outbox, stuck_workflows
+from lumbung.outbox import Backlog
 from lumbung.paging import Listing, Window
 from lumbung.staff.permissions import Permission
 from lumbung.stuck_workflows import StuckWorkflow
@@ -16,3 +17,11 @@ def list_stuck(body: Window, call: Annotated[AdminCall, needs(Permission.TREASUR
     """Workflows whose code or activity keeps failing, longest first."""
     with call.begin() as conn:
         return stuck_workflows.list_stuck(conn, call.runtime.config, body)
+
+
+@router.post("/outbox")
+def outbox_lag(body: Nothing, call: Annotated[AdminCall, needs(Permission.TREASURY_READ)]) -> Listing[Backlog]:
+    """For each lane, the messages that Temporal has not taken yet and the age of the oldest."""
+    with call.begin() as conn:
+        lanes = outbox.backlog(conn)
+    return Listing(items=lanes, total=len(lanes))

@@ -1,0 +1,71 @@
+import pytest
+
+from lumbung.payments import payouts
+from tests.support.payments import provider_payouts
+from tests.support.waiting import eventually
+from workflows.entity import EntityWorkflow
+
+STUCK = "/v1/admin/workflow/stuck"
+
+
+def gauge(admin, sample):
+    return next(float(line.split()[-1]) for line in admin.get("/metrics").text.splitlines() if line.startswith(sample))
+
+
+@pytest.fixture
+def config_overrides():
+    return {"sweep_interval_seconds": 1, "temporal_ui_url": "http://temporal.test/"}
+
+
+def break_down(*_):
+    raise ValueError("marker-secret")
+
+
+def test_an_exception_in_workflow_code_is_shown_and_the_frozen_funds_are_paid_once_it_is_mended(
+    worker, config, sandbox, make_holder, admin, monkeypatch
+):
+    user = make_holder(100)
+    with monkeypatch.context() as faulty_release:
+        faulty_release.setattr(EntityWorkflow, "_take_step", break_down)
+        order_no = user.withdraw(40)
+        (stuck,) = eventually(lambda: [row for row in admin.ok(STUCK)["items"] if row["workflow_id"] == "withdrawal-1"])
+        assert stuck["cause"] == "WORKFLOW_FAILING"
+        pages = f"http://temporal.test/namespaces/{config.temporal_namespace}/workflows"
+        assert stuck["temporal_url"] == f"{pages}/withdrawal-1"
+        assert gauge(admin, 'lumbung_stuck_workflows{cause="WORKFLOW_FAILING"}') >= 1
+        assert (user.buckets(), provider_payouts(sandbox, order_no)) == ((60, 40), [])
+
+    eventually(lambda: user.buckets() == (60, 0))
+    assert provider_payouts(sandbox, order_no) == ["SUCCEEDED"]
+    eventually(lambda: admin.ok(STUCK)["total"] == 0)
+
+
+def test_an_activity_that_keeps_failing_is_shown_without_its_words_until_it_recovers(
+    worker, make_holder, admin, monkeypatch
+):
+    monkeypatch.setattr("worker.watch.STUCK_AT_ATTEMPT", 1)
+    user = make_holder(100)
+    with monkeypatch.context() as faulty_release:
+        faulty_release.setattr(payouts, "advance", break_down)
+        user.withdraw(40)
+        (stuck,) = eventually(lambda: admin.ok(STUCK)["items"])
+        assert (stuck["workflow_id"], stuck["cause"]) == ("withdrawal-1", "ACTIVITY_FAILING")
+        assert "ValueError" in stuck["problem"]
+        assert "marker" not in stuck["problem"]
+
+    eventually(lambda: user.buckets() == (60, 0))
+    eventually(lambda: admin.ok(STUCK)["total"] == 0)
+
+
+def test_messages_that_no_worker_relays_show_as_lag(make_holder, admin, make_admin, sql):
+    user = make_holder(100)
+    sql("DELETE FROM outbox")
+    user.withdraw(40)
+    sql("UPDATE outbox SET created_at = now() - interval '10 minutes'")
+
+    lanes = admin.ok("/v1/admin/workflow/outbox")["items"]
+    assert [lane["lane"] for lane in lanes] == ["URGENT", "STANDARD", "BULK"]
+    late = max(lanes, key=lambda lane: lane["oldest_seconds"])
+    assert late["waiting"] >= 1
+    assert gauge(admin, f'lumbung_outbox_lag_seconds{{lane="{late["lane"]}"}}') >= late["oldest_seconds"] >= 600
+    assert make_admin("KYC_REVIEW").refused(STUCK)[0] == 403
