@@ -24,8 +24,6 @@ WORKFLOWS: list[type] = [
     WebhookWorkflow,
     PaymentReconciliationWorkflow,
     RefundWorkflow,
-    RewardWorkflow,
-    SweepWorkflow,
     TopupWorkflow,
     VaultWorkflow,
     VipRegradeWorkflow,
