@@ -52,14 +52,19 @@ class Sides:
         found: Iterable[Row],
         differs: Callable[[Row, Row], str | None] | None = None,
         user_of: Callable[[int, Row], int | None] = lambda key, values: None,
+        *,
+        extra: bool = False,
     ) -> Iterator[Result]:
         """Row by row, and then the counts.
 
         `expected` is (key, moved since a rehearsal began, *values) and `found` is (key, *values), both in key order.
         `differs` gets both sides' values and says what is wrong. Without it they must be equal.
+        With `extra`, a row that only we have is neither counted nor a difference.
         """
         theirs_count = ours_count = 0
         for key, theirs, ours in _pair(iter(expected), iter(found)):
+            if extra and theirs is None:
+                continue
             theirs_count += theirs is not None
             ours_count += ours is not None
             if theirs is None:

@@ -156,12 +156,9 @@ class _StageRunner:
                     if done:
                         return True
                     work, read = self._next_batch(conn, run, step, reader, after, end)
-                    written = 0
-                    if read or not isinstance(step, Copy | Walk):
-                        if step.examine:
-                            step.examine(work)
-                        if step.write and not run.is_dry:
-                            written = step.write(work)
+                    if step.examine:
+                        step.examine(work)
+                    written = step.write(work) if step.write and not run.is_dry else 0
                     done = read < self.run.batch_size
                     db.execute(
                         conn,
@@ -186,10 +183,7 @@ class _StageRunner:
         count, last = 0, end
         if isinstance(step, Copy):
             rows = reader.read(step.query, after)
-            count, last = len(rows), rows[-1][0] if rows else after
-            if step.incoming:
-                db.execute(conn, f"CREATE TEMPORARY TABLE incoming ({step.incoming}) ON COMMIT DROP")
-                db.copy_rows(conn, "incoming", rows)
+            count, last = len(rows), rows[-1][0] if len(rows) == self.run.batch_size else end
         elif isinstance(step, Walk):
             # The tables grow faster than their statistics, and a batch must never scan a whole one.
             db.execute(conn, "SET LOCAL enable_seqscan = off")

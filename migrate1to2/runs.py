@@ -111,6 +111,8 @@ class Run(RunView):
         return {
             "prefer_ids": self.prefer_chain is Chain.INVITER_USER_IDS,
             "history_months": self.history_months,
+            "started_at": self.source_started_at,
+            "opened": self.has_opened,
             "moved_since": self.source_started_at - COMMIT_LAG_MAX if self.is_rehearsal else never,
         }
 
@@ -163,7 +165,7 @@ def add_tallies(conn: Connection, run_id: int, tallies: list[Tally]) -> None:
 
 def end(conn: Connection, clock: Clock, run_id: int, state: State, error: str | None = None) -> None:
     update(conn, run_id, state=state, error=error, ended_at=clock.now(), paused=False)
-    db.execute(conn, "TRUNCATE migration_users, migration_documents")
+    db.execute(conn, "TRUNCATE migration_users, migration_documents, migration_left_out")
 
 
 def wake(conn: Connection, run_id: int) -> None:

@@ -2,7 +2,7 @@
 
 Table names and the main columns follow 1.0's documented model. Codes marked "assumed" are our best reading.
 Callers take the selected columns by position. A batch query gets `after` and `limit`, and selects its key first.
-Every query may use `prefer_ids`, `history_months` and `moved_since`: see `connection.Source`.
+Every query may use the run's options, from `runs.Run.source_params`.
 """
 
 # S0 names whichever of these is missing.
@@ -20,6 +20,17 @@ COLUMNS = {
     "tips_param": "max_shares_per_order max_amount_per_user instructions tips_rebate consume_rebate",
     "wealth_param": "coin_idr withdraw_min withdraw_max withdraw_free_count withdraw_fee_rate",
     "configs": "key value",
+    "playlet_groups": "id titles updated_at",
+    "playlets": "id group_id titles descriptions covers banner_covers status created_at updated_at",
+    "playlet_episodes": "id playlet_id episode_no video_id video_info is_old_ali duration_seconds updated_at",
+    "playlet_materials": "id playlet_id titles descriptions url updated_at",
+    "subtitles": "id episode_id language url updated_at",
+    "sensitive_words": "id word",
+    "chats": "id user_id episode_id offset_seconds content created_at",
+    "ad_records": "id user_id playlet_id episode_no created_at",
+    "user_playlet_episodes": "id user_id playlet_id episode_no position_seconds updated_at",
+    "user_playlet_collects": "id user_id playlet_id created_at",
+    "user_playlet_ledgers": "id user_id playlet_id episode_no position_seconds created_at",
 }
 
 # Codes
@@ -43,6 +54,8 @@ PRODUCT_STATUSES = {1: "on sale", 2: "retired"}  # assumed
 TRIAL_VERSION = 1
 FROZEN_CATEGORIES = {"EXPIRED_REFUND", "AI_INVEST"}
 EXCLUSIVE_CATEGORIES = ("REPURCHASE", "AI_INVEST")  # in the order in which EXCLUSIVE_BY_CATEGORY selects them
+
+DRAMA_PUBLISHED, DRAMA_DRAFT = 1, 2  # assumed
 
 # Fragments
 
@@ -118,6 +131,141 @@ VERIFICATIONS = """
            least(greatest(created_at, '1970-01-01'), '3000-01-01')::text
     FROM verifications WHERE id > %(after)s ORDER BY id LIMIT %(limit)s"""
 
+# S6
+
+
+def _batch(table: str, columns: str, condition: str = "true") -> str:
+    return f"SELECT id, {columns} FROM {table} WHERE id > %(after)s AND {condition} ORDER BY id LIMIT %(limit)s"
+
+
+def _time(column: str) -> str:
+    return f"least(greatest({column}, '1970-01-01'), '3000-01-01')"
+
+
+_CREATED, _UPDATED = _time("created_at"), _time("updated_at")
+_LANGUAGE = "lower(replace(btrim(language), '_', '-'))"
+_USABLE_SUBTITLE = rf"""{_LANGUAGE} ~ '^[a-z]{{2,3}}(-[a-z0-9]{{2,8}}){{0,2}}$'
+                        AND btrim(url) ~* '^https?://[^\s/]\S*$'"""
+_RECENT = """(%(history_months)s::int IS NULL
+              OR created_at >= %(started_at)s::timestamptz - make_interval(months => %(history_months)s::int))"""
+_WATCHED = "user_id, playlet_id, episode_no, greatest(position_seconds, 0)"
+
+GROUPS = _batch("playlet_groups", "titles")
+DRAMAS = _batch("playlets", f"group_id, titles, descriptions, covers, banner_covers, status, {_CREATED}::text")
+EPISODES = _batch("playlet_episodes", "playlet_id, episode_no")
+VIDEOS = _batch(
+    "playlet_episodes",
+    f"""nullif(btrim(video_id), ''), video_info, is_old_ali,
+        CASE WHEN duration_seconds > 0 THEN duration_seconds END, {_UPDATED}::text""",
+)
+MATERIALS = _batch("playlet_materials", "playlet_id, titles, descriptions, nullif(btrim(url), '')")
+SUBTITLES = _batch("subtitles", f"episode_id, {_LANGUAGE}, btrim(url), {_UPDATED}::text", _USABLE_SUBTITLE)
+WORDS = "SELECT id, btrim(word) FROM sensitive_words ORDER BY id"
+COMMENTS = _batch("chats", f"user_id, episode_id, greatest(offset_seconds, 0), content, {_CREATED}::text")
+AD_VIEWS = _batch("ad_records", f"user_id, playlet_id, episode_no, {_CREATED}::text")
+FAVOURITES = _batch("user_playlet_collects", f"user_id, playlet_id, {_CREATED}::text")
+PROGRESS = _batch("user_playlet_episodes", f"{_WATCHED}, {_UPDATED}::text")
+HISTORY = _batch("user_playlet_ledgers", f"{_WATCHED}, {_CREATED}::text", _RECENT)
+HISTORY_MONTHS = f"SELECT DISTINCT date_trunc('month', {_CREATED})::date FROM user_playlet_ledgers WHERE {_RECENT}"
+OLDER_HISTORY = f"""SELECT NULL, NULL, count(*) || ' rows' FROM user_playlet_ledgers WHERE NOT {_RECENT}
+                    HAVING count(*) > 0"""
+
+# Of two episodes with one number, the first counts.
+_EPISODES = """(SELECT DISTINCT ON (playlet_id, episode_no) id, playlet_id, episode_no FROM playlet_episodes
+                WHERE episode_no >= 0 AND playlet_id IN (SELECT id FROM playlets) ORDER BY 2, 3, 1)"""
+_USERS = f"(SELECT user_id FROM users WHERE {_IS_USER})"
+
+
+def _untidy(rows: str, joins: str, detail: str, user: str = "t.user_id", **conditions: str) -> str:
+    """Selects the id, user, reason and detail of each row that meets a condition. The first one met is its reason."""
+    cases = " ".join(f"WHEN {condition} THEN '{reason.upper()}'" for reason, condition in conditions.items())
+    return f"""SELECT * FROM (SELECT t.id, {user}, CASE {cases} END AS reason, concat({detail})
+                              FROM {rows} t {joins}) judged WHERE reason IS NOT NULL"""
+
+
+_WITH_USER = f"LEFT JOIN {_USERS} u ON u.user_id = t.user_id"
+_WITH_DRAMA = "LEFT JOIN playlets d ON d.id = t.playlet_id"
+_WITH_EPISODE = f"LEFT JOIN {_EPISODES} e ON e.id = t.episode_id"
+_WITH_NUMBERED = f"LEFT JOIN {_EPISODES} e ON (e.playlet_id, e.episode_no) = (t.playlet_id, t.episode_no)"
+_NO_USER, _NO_DRAMA, _NO_EPISODE = "u.user_id IS NULL", "d.id IS NULL", "e.id IS NULL"
+_DRAMA_AND_NUMBER = "'drama ', t.playlet_id, ', episode ', t.episode_no"
+_NO_POSITION = "(t.position_seconds >= 0) IS NOT TRUE"
+
+UNTIDY = {
+    "playlets": _untidy(
+        "playlets",
+        "LEFT JOIN playlet_groups g ON g.id = t.group_id",
+        "'group ', t.group_id",
+        "NULL",
+        unknown_group="t.group_id <> 0 AND g.id IS NULL",
+    ),
+    "playlet_episodes": _untidy(
+        "playlet_episodes",
+        f"{_WITH_DRAMA} {_WITH_NUMBERED}",
+        f"{_DRAMA_AND_NUMBER}, ', video ', t.video_id",
+        "NULL",
+        without_drama=_NO_DRAMA,
+        unusable_row="t.episode_no < 0",
+        repeated_row="e.id <> t.id",
+        old_vod_account="t.is_old_ali",
+    ),
+    "playlet_materials": _untidy(
+        "playlet_materials", _WITH_DRAMA, "'drama ', t.playlet_id", "NULL", without_drama=_NO_DRAMA
+    ),
+    "subtitles": _untidy(
+        "subtitles",
+        _WITH_EPISODE,
+        "'episode ', t.episode_id, ', language ', language, ', address ', url",
+        "NULL",
+        without_episode=_NO_EPISODE,
+        unusable_row=f"({_USABLE_SUBTITLE}) IS NOT TRUE",
+        repeated_row=f"""row_number() OVER (PARTITION BY episode_id, {_LANGUAGE}, {_USABLE_SUBTITLE}
+                                            ORDER BY updated_at DESC, t.id DESC) > 1""",
+    ),
+    "chats": _untidy(
+        "chats",
+        f"{_WITH_USER} {_WITH_EPISODE}",
+        "'episode ', t.episode_id",
+        without_user=_NO_USER,
+        without_episode=_NO_EPISODE,
+        unusable_row="(btrim(content) <> '') IS NOT TRUE",
+        no_position="(offset_seconds >= 0) IS NOT TRUE",
+    ),
+    "ad_records": _untidy(
+        "ad_records",
+        f"{_WITH_USER} {_WITH_DRAMA} {_WITH_NUMBERED}",
+        _DRAMA_AND_NUMBER,
+        without_user=_NO_USER,
+        unknown_episode=f"(t.playlet_id IS NOT NULL AND {_NO_DRAMA}) OR (t.episode_no IS NOT NULL AND {_NO_EPISODE})",
+    ),
+    "user_playlet_collects": _untidy(
+        "user_playlet_collects",
+        f"{_WITH_USER} {_WITH_DRAMA}",
+        "'drama ', t.playlet_id",
+        without_user=_NO_USER,
+        without_drama=_NO_DRAMA,
+        repeated_row="row_number() OVER (PARTITION BY t.user_id, d.id ORDER BY t.created_at DESC, t.id DESC) > 1",
+    ),
+    "user_playlet_episodes": _untidy(
+        "user_playlet_episodes",
+        f"{_WITH_USER} {_WITH_NUMBERED}",
+        _DRAMA_AND_NUMBER,
+        without_user=_NO_USER,
+        without_episode=_NO_EPISODE,
+        repeated_row="row_number() OVER (PARTITION BY t.user_id, e.id ORDER BY updated_at DESC, t.id DESC) > 1",
+        no_position=_NO_POSITION,
+    ),
+    "user_playlet_ledgers": _untidy(
+        f"(SELECT * FROM user_playlet_ledgers WHERE {_RECENT})",
+        f"{_WITH_USER} {_WITH_DRAMA} {_WITH_NUMBERED}",
+        _DRAMA_AND_NUMBER,
+        without_user=_NO_USER,
+        without_drama=_NO_DRAMA,
+        unknown_episode=f"t.episode_no IS NOT NULL AND {_NO_EPISODE}",
+        no_position=_NO_POSITION,
+    ),
+}
+
 # S7. Assumed: a daily rate is in percent, days count from 1, and the withdrawal fee is a part of 1.
 
 PRODUCTS = """
@@ -180,3 +328,40 @@ EXPECTED_DOCUMENTS = f"""
                  row_number() OVER (PARTITION BY user_id ORDER BY status = {KYC_PENDING} DESC, created_at DESC, id DESC)
           FROM verifications WHERE user_id IN (SELECT user_id FROM users WHERE {_IS_USER})) ranked
     WHERE status = {KYC_PASSED} OR (status = {KYC_PENDING} AND row_number = 1) ORDER BY id"""
+
+_ADDED = "created_at >= %(moved_since)s"
+_OF_USER = f"user_id IN {_USERS}"
+_OF_DRAMA = "playlet_id IN (SELECT id FROM playlets)"
+_EPISODE_ID = f"(SELECT id AS episode_id, playlet_id, episode_no FROM {_EPISODES} e) e USING (playlet_id, episode_no)"
+EXPECTED_GROUPS = f"SELECT id, {_MOVED}, titles FROM playlet_groups ORDER BY id"
+EXPECTED_DRAMAS = f"""
+    SELECT id, {_MOVED}, titles, status = {DRAMA_PUBLISHED}, (SELECT id FROM playlet_groups WHERE id = group_id)
+    FROM playlets ORDER BY 1"""
+EXPECTED_MATERIALS = f"SELECT id, {_MOVED}, titles, playlet_id FROM playlet_materials WHERE {_OF_DRAMA} ORDER BY id"
+EXPECTED_EPISODES = f"""
+    SELECT id, {_MOVED}, video_info, playlet_id, episode_no, nullif(btrim(video_id), '') FROM playlet_episodes
+    WHERE id IN (SELECT min(id) FROM playlet_episodes WHERE episode_no >= 0 AND {_OF_DRAMA} GROUP BY playlet_id,
+                 episode_no) ORDER BY id"""
+EXPECTED_SUBTITLES = f"""
+    SELECT episode_id, bool_or(moved), jsonb_object_agg(language, url)
+    FROM (SELECT DISTINCT ON (1, 2) episode_id, {_LANGUAGE} AS language, btrim(url) AS url, {_MOVED} AS moved
+          FROM subtitles WHERE {_USABLE_SUBTITLE} AND episode_id IN (SELECT id FROM {_EPISODES} e)
+          ORDER BY 1, 2, updated_at DESC, id DESC) latest
+    GROUP BY episode_id ORDER BY episode_id"""
+EXPECTED_COMMENTS = f"""
+    SELECT id, {_ADDED}, user_id, episode_id, greatest(offset_seconds, 0), content FROM chats
+    WHERE btrim(content) <> '' AND {_OF_USER} AND episode_id IN (SELECT id FROM {_EPISODES} e) ORDER BY id"""
+EXPECTED_AD_VIEWS = f"""
+    SELECT id, {_ADDED}, user_id, episode_id FROM ad_records LEFT JOIN {_EPISODE_ID} WHERE {_OF_USER} ORDER BY id"""
+EXPECTED_FAVOURITES = f"""
+    SELECT * FROM (SELECT DISTINCT ON (user_id, playlet_id) id, {_ADDED}, user_id, playlet_id
+                   FROM user_playlet_collects WHERE {_OF_USER} AND {_OF_DRAMA}
+                   ORDER BY user_id, playlet_id, created_at DESC, id DESC) latest ORDER BY id"""
+EXPECTED_PROGRESS = f"""
+    SELECT * FROM (SELECT DISTINCT ON (user_id, episode_id) id, {_MOVED}, user_id, episode_id,
+                          greatest(position_seconds, 0)
+                   FROM user_playlet_episodes JOIN {_EPISODE_ID} WHERE {_OF_USER}
+                   ORDER BY user_id, episode_id, updated_at DESC, id DESC) latest ORDER BY id"""
+EXPECTED_HISTORY = f"""
+    SELECT id, {_ADDED}, user_id, playlet_id, episode_id, greatest(position_seconds, 0), {_CREATED}::text
+    FROM user_playlet_ledgers LEFT JOIN {_EPISODE_ID} WHERE {_RECENT} AND {_OF_USER} AND {_OF_DRAMA} ORDER BY id"""

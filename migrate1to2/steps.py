@@ -67,12 +67,10 @@ class Step:
 
 @dataclass(frozen=True, kw_only=True)
 class Copy(Step):
-    """Reads a source table in batches by key, into `work.rows`."""
+    """Reads a source table in batches by key, into `work.rows`. The last batch covers every higher key."""
 
     table: str
     query: str  # takes `after` and `limit`, and selects its key first
-    # Given column definitions, the batch is also put into the temporary table `incoming`, through COPY.
-    incoming: str | None = None
 
 
 @dataclass(frozen=True, kw_only=True)

@@ -34,7 +34,7 @@ def record(conn: Connection, clock: Clock, user_id: int, episode: Episode, posit
                WHERE user_id = %(user_id)s AND watched_at >= %(today)s ORDER BY watched_at DESC, id DESC LIMIT 1),
            moved AS (
                UPDATE drama_history h SET position_seconds = %(position)s FROM latest
-               WHERE h.user_id = %(user_id)s AND h.watched_at >= %(today)s AND NOT h.imported
+               WHERE h.user_id = %(user_id)s AND h.watched_at >= %(today)s AND h.legacy_id IS NULL
                  AND (h.watched_at, h.id, h.episode_id) = (latest.watched_at, latest.id, %(episode_id)s) RETURNING 1)
            INSERT INTO drama_history (user_id, watched_at, drama_id, episode_id, position_seconds)
            SELECT %(user_id)s, %(now)s, %(drama_id)s, %(episode_id)s, %(position)s

@@ -58,7 +58,8 @@ def attach(
         """INSERT INTO drama_subtitles (episode_id, language, file, origin, updated_at)
            VALUES (%(episode_id)s, %(language)s, %(key)s, %(origin)s, %(now)s)
            ON CONFLICT (episode_id, language) DO UPDATE
-           SET file = excluded.file, origin = excluded.origin, updated_at = excluded.updated_at WHERE %(replace)s""",
+           SET file = excluded.file, origin = excluded.origin, updated_at = excluded.updated_at, legacy_id = NULL
+           WHERE %(replace)s""",
         episode_id=episode_id,
         language=language,
         key=key,

@@ -9,7 +9,7 @@ import psycopg
 
 from migrate1to2.connection import connect
 from migrate1to2.errors import InvalidSource
-from migrate1to2.sample import people, products
+from migrate1to2.sample import dramas, people, products
 
 # Each gets the connection, a seeded generator and the number of users. The users come first.
 FILLERS: list[Callable[[psycopg.Connection[Any], Random, int], None]] = [
@@ -17,6 +17,8 @@ FILLERS: list[Callable[[psycopg.Connection[Any], Random, int], None]] = [
     people.add_verifications,
     products.add_products,
     products.add_settings,
+    dramas.add_catalogue,
+    dramas.add_viewing,
 ]
 
 

@@ -1,6 +1,6 @@
 """The stages, in order. A new one is a `steps.Stage` listed here, with its queries and columns in `source`."""
 
-from migrate1to2.stages import balances, chains, kyc, levels, preflight, products, users, verification
+from migrate1to2.stages import balances, chains, dramas, kyc, levels, preflight, products, users, verification
 
 COPYING = [
     users.STAGE,
@@ -8,6 +8,7 @@ COPYING = [
     balances.STAGE,
     levels.STAGE,
     kyc.STAGE,
+    dramas.STAGE,
     products.STAGE,
 ]
 CHECKS = [verification.books_hold, *(check for stage in COPYING for check in stage.checks)]

@@ -162,7 +162,7 @@ def accounts_match(sides: Sides) -> Iterator[Result]:
            FROM users WHERE legacy_level IS NOT NULL ORDER BY id""",
         opened=opened,
     )
-    expected = sides.source.stream(source.EXPECTED_ACCOUNTS, opened=opened)
+    expected = sides.source.stream(source.EXPECTED_ACCOUNTS)
     yield from sides.compare("Accounts", "users", expected, still_counted(ours), differs)
     if not opened:
         accounted_for = db.scalar(

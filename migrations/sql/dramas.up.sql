@@ -193,15 +193,23 @@ CREATE TRIGGER only_from_views BEFORE INSERT OR UPDATE OR DELETE OR TRUNCATE ON 
 CREATE TRIGGER only_from_views BEFORE INSERT OR UPDATE OR DELETE OR TRUNCATE ON drama_total_views
   FOR EACH STATEMENT WHEN (pg_trigger_depth() = 0) EXECUTE FUNCTION refuse_change();
 
--- The largest table, so it has one index and no foreign keys. The rows that it names are never deleted.
+-- The largest table, so it has no foreign keys. The rows that it names are never deleted.
 CREATE TABLE drama_history (
   user_id          bigint NOT NULL,
   watched_at       timestamptz NOT NULL,
-  id               bigserial,  -- on an imported row, its id in 1.0
+  id               bigserial,
+  legacy_id        bigint,
   drama_id         bigint NOT NULL,
   episode_id       bigint,
   position_seconds int NOT NULL CHECK (position_seconds >= 0),
-  imported         boolean NOT NULL DEFAULT false,
   PRIMARY KEY (user_id, watched_at, id)
 ) PARTITION BY RANGE (watched_at);
+CREATE INDEX drama_history_imported ON drama_history (legacy_id) WHERE legacy_id IS NOT NULL;
 CREATE TABLE drama_history_unsorted PARTITION OF drama_history DEFAULT;
+
+-- A work table of the import: the 1.0 rows that the running S6 has listed as left out.
+CREATE TABLE migration_left_out (
+  source_table text COLLATE "C",
+  source_id    bigint,
+  PRIMARY KEY (source_table, source_id)
+);

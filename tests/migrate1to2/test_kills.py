@@ -37,6 +37,10 @@ DATA = [
     "SELECT legacy_id, user_id, status, first_name, front_photo, submitted_at FROM kyc_records",
     "SELECT legacy_id, title, status, version FROM products",
     "SELECT * FROM settings",
+    "SELECT legacy_id, titles, status FROM dramas",
+    "SELECT legacy_id, episode_no, status FROM drama_episodes",
+    "SELECT legacy_id, user_id, watched_at FROM drama_history",
+    "SELECT legacy_id, user_id, position_seconds FROM drama_progress",
     "SELECT stage, reason, source_table, source_id, detail FROM migration_notes",
     "SELECT stage, step, part, rows_read, rows_written FROM migration_progress",
 ]
