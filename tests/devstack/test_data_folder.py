@@ -59,7 +59,7 @@ def test_stacks_that_start_together_get_different_ports(folder, tmp_path):
     with ExitStack() as claims:
         first = choose_ports(folder, None, claims)
         second = choose_ports(make_folder(tmp_path / "other"), None, claims)
-    assert len({*astuple(first), *astuple(second)}) == 14
+    assert len({*astuple(first), *astuple(second)}) == 2 * len(astuple(first))
 
 
 def test_ports_are_kept_where_they_are_still_free(folder):

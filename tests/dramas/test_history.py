@@ -27,7 +27,7 @@ def test_a_missing_partition_loses_no_row(make_user, make_episode, clock, upkeep
     user.ok("/v1/drama/play", episode_id=episode_id)
     for legacy_id, moment in enumerate(["2019-06-30 23:59:59+00", "1970-01-01"]):
         values = {"user": user.id, "at": moment, "id": legacy_id}
-        sql("INSERT INTO drama_history VALUES (%(user)s, %(at)s, %(id)s, 1, NULL, 0, true)", **values)
+        sql("INSERT INTO drama_history VALUES (%(user)s, %(at)s, DEFAULT, %(id)s, 1, NULL, 0)", **values)
     before = user.ok("/v1/drama/history")["items"]
     assert (len(before), homes()) == (3, ["unsorted"] * 3)
 

@@ -32,6 +32,7 @@ def make_holder(stack):
     """A user with 10 in the wallet and 1,000 in a vault: their id, token and vault's id."""
 
     def make():
+        stack.ok("sandbox", "/deposit", amount_idr=10_000)
         with runtime.engine.begin() as conn:
             user_id = users.create_user(conn, runtime.clock, password_hash=None).id
             purpose = {"biz_type": BizType.TOPUP, "key": f"test:{user_id}", "reference": "test"}
