@@ -1,0 +1,133 @@
+"""A run: the roles play while processes are killed, then all is left to settle, and the model judges it."""
+
+import random
+import threading
+import time
+import traceback
+from collections.abc import Iterator
+from contextlib import contextmanager
+
+import httpx
+
+from soak.calls import Network
+from soak.customers import Customer
+from soak.model import checks
+from soak.model.books import Finding
+from soak.outside import Calendar, Provider
+from soak.readout import read_product
+from soak.reviewer import Reviewer
+from soak.role import Role
+from soak.sandbox import Sandbox
+from soak.stack import Stack
+from soak.tally import Tally
+from soak.treasurer import Treasurer
+from soak.world import World
+
+CUSTOMERS = 4
+SECONDS_PER_KILL = 20
+RUSH_SECONDS = (0.1, 0.6)
+SETTLE_SECONDS_MAX = 300
+READING_PAUSE_SECONDS = 2
+# A workflow whose thing looks old, as after a move of the clock, asks the provider only this often.
+LONGEST_POLL_SECONDS = 600
+NUDGE_PAUSE_SECONDS = 15
+
+
+class Soak:
+    def __init__(self, stack: Stack, world: World, seed: int) -> None:
+        self.stack, self.world, self.tally = stack, world, world.tally
+        self._dice = random.Random(f"{seed} kills")
+        self._provider = Provider(world, f"{seed} provider")
+        self._reviewer = Reviewer(world, f"{seed} reviewer")
+        treasurer = Treasurer(world, f"{seed} treasurer")
+        customers = [Customer(world, f"{seed} customer {number}") for number in range(CUSTOMERS)]
+        self._roles = [self._provider, Calendar(world, f"{seed} calendar"), self._reviewer, treasurer, *customers]
+        self._rush, self._stop = threading.Event(), threading.Event()
+        treasurer.open_books()
+
+    def play(self, seconds: float, kills: int | None = None) -> None:
+        """Unless `kills` says otherwise, even the shortest run kills each process once."""
+        if kills is None:
+            kills = max(len(self.stack.killable), int(seconds // SECONDS_PER_KILL))
+        self._stop.clear()
+        threads = [threading.Thread(target=self._play, args=(role,), daemon=True) for role in self._roles]
+        for thread in threads:
+            thread.start()
+        try:
+            self._kill_for(seconds, kills)
+        finally:
+            self._stop.set()
+        for thread in threads:
+            while thread.is_alive():
+                self._pause(0.2)
+        self._provider.calm_down()
+
+    def judge(self, unaided_seconds: float) -> list[Finding]:
+        """Waits for the work that is left. After `unaided_seconds` the clock moves on, which ends long polls."""
+        started_at = time.monotonic()
+        nudge_at = started_at + unaided_seconds
+        while True:
+            self._provider.finish_payouts()
+            self._reviewer.reverse_chargebacks()
+            is_last = bool(self.tally.findings) or time.monotonic() > started_at + SETTLE_SECONDS_MAX
+            # The accounts cannot agree before `lumbung verify` has posted the provider's fees.
+            if is_last or all(finding.check == checks.ACCOUNTS for finding in self._compare()):
+                complaint = self.stack.verify()
+                findings = self._compare()
+                if is_last or all(finding.check == checks.ACCOUNTS for finding in findings):
+                    verdict = [Finding("lumbung verify", complaint)] if complaint is not None else []
+                    return [*self.tally.findings, *findings, *verdict]
+            if time.monotonic() > nudge_at:
+                self.world.sandbox.advance_clock(LONGEST_POLL_SECONDS)
+                self.tally.count("settling", "clock moved")
+                nudge_at = time.monotonic() + NUDGE_PAUSE_SECONDS
+            self._pause(READING_PAUSE_SECONDS)
+
+    def _compare(self) -> list[Finding]:
+        return checks.check(self.world.facts, self.world.sandbox.records(), read_product(self.world))
+
+    def _play(self, role: Role) -> None:
+        try:
+            while not self._stop.is_set():
+                role.move()
+                (self._rush if role.rushes else self._stop).wait(role.dice.uniform(0, 2 * role.pause_seconds))
+        except Exception:
+            self.tally.fail("clients", traceback.format_exc())
+
+    def _kill_for(self, seconds: float, kills: int) -> None:
+        started_at, victims = time.monotonic(), list[str]()
+        # Anywhere in the run but its last tenth, so that outages sometimes overlap.
+        for moment in sorted(self._dice.uniform(0, 0.9 * seconds) for _ in range(kills)):
+            victims = victims or self._dice.sample(self.stack.killable, len(self.stack.killable))
+            self._pause(started_at + moment - time.monotonic())
+            self._kill(victims.pop())
+        self._pause(started_at + seconds - time.monotonic())
+
+    def _kill(self, name: str) -> None:
+        """The clients rush first, so that the kill lands in the middle of their work."""
+        self._rush.set()
+        self._pause(self._dice.uniform(*RUSH_SECONDS))
+        if name == "redis" and self._dice.random() < 0.5:
+            self.stack.lose_redis_data()
+            self.tally.count("faults", "Redis lost its data")
+        self.stack.kill(name)
+        self._rush.clear()
+        self.tally.count("kills", name)
+
+    def _pause(self, seconds: float) -> None:
+        until = time.monotonic() + seconds
+        while True:
+            self.stack.revive_replicas()
+            if (left := until - time.monotonic()) <= 0:
+                return
+            time.sleep(min(left, 0.5))
+
+
+@contextmanager
+def prepared_soak(stack: Stack, seed: int) -> Iterator[Soak]:
+    tally = Tally()
+    with (
+        httpx.Client(transport=Network(stack.app_urls, tally), timeout=90, trust_env=False) as to_product,
+        httpx.Client(limits=httpx.Limits(max_keepalive_connections=0), timeout=90, trust_env=False) as to_sandbox,
+    ):
+        yield Soak(stack, World(stack, to_product, Sandbox(stack.sandbox_url, to_sandbox), tally), seed)
