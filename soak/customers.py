@@ -16,7 +16,7 @@ class _Spent(Reply):
 
 
 class Customer(Role):
-    pause_seconds = 1.2
+    pause_seconds = 0.6
 
     def deck(self) -> Deck:
         return {

@@ -6,7 +6,7 @@ from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass, field
 from decimal import Decimal
 from io import BytesIO
-from typing import TypeVar
+from typing import Any, TypeVar
 
 import httpx
 import pyotp
@@ -30,7 +30,7 @@ PAGE_SIZE = 200
 _RETRIES = Retries(first_pause_seconds=0.2, longest_pause_seconds=1)
 
 # Each product as staff enter it, with its daily rates written out for the model.
-_PRODUCTS: list[tuple[dict[str, str | list[str]], list[str]]] = [
+_PRODUCTS: list[tuple[dict[str, Any], list[str]]] = [
     (
         {"unit_price": "33.33", "settle_mode": "CLAIMABLE", "yield_mode": "FIXED", "default_rate": "0.0137931"},
         ["0.0137931"] * 6,
@@ -69,7 +69,7 @@ class User:
 
     def code(self) -> str:
         """The next step's, which is accepted already and stays so the longest."""
-        return self.authenticator.at(int(time.time()), 1)
+        return self.authenticator.at(int(time.time()), counter_offset=1)
 
 
 class World:
@@ -89,12 +89,13 @@ class World:
         """Every row of an admin list."""
         rows: list[Row] = []
         page_type = Items[row]  # type: ignore[valid-type]
+
+        def next_page(admin: AdminClient) -> list[Row]:
+            return admin.read(f"/v1/admin/{path}", page_type, offset=len(rows), limit=PAGE_SIZE, **filters).items
+
         while True:
-            page = self.requester.ask(
-                lambda admin: admin.read(f"/v1/admin/{path}", page_type, offset=len(rows), limit=PAGE_SIZE, **filters)
-            )
-            rows += page.items
-            if len(page.items) < PAGE_SIZE:
+            rows.extend(page := self.requester.ask(next_page))
+            if len(page) < PAGE_SIZE:
                 return rows
 
     def _sign_in_admin(self, username: str, password: str) -> Actor[AdminClient]:
@@ -102,7 +103,7 @@ class World:
         client.login(username, password)
         return Actor(client, lambda: client.login(username, password))
 
-    def _create_product(self, fields: dict[str, str | list[str]], percents: list[str]) -> tuple[int, Terms]:
+    def _create_product(self, fields: dict[str, Any], percents: list[str]) -> tuple[int, Terms]:
         product_id = self.requester.client.create_product(
             title=f"{len(percents)} days", duration_days=len(percents), status="ON_SALE", **fields
         )
