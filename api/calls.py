@@ -12,7 +12,7 @@ from sqlalchemy import Connection
 from lumbung import receipts
 from lumbung.clock import Clock
 from lumbung.errors import Unauthenticated
-from lumbung.receipts import Receipt, RepeatableRequest, Reply
+from lumbung.receipts import RepeatableRequest, Reply
 from lumbung.records import Input, Record
 from lumbung.runtime import Runtime
 from lumbung.staff import admins
@@ -69,9 +69,6 @@ class SignedInCall(Call):
     @property
     def caller(self) -> str:
         raise NotImplementedError
-
-    def claim(self, conn: Connection, body: RepeatableRequest) -> Receipt:
-        return receipts.claim(conn, self.caller, self.request.scope["path"], body)
 
     def once(self, body: RepeatableRequest, reply_type: type[Reply], act: Callable[[Connection, int], Reply]) -> Reply:
         """Runs `act` in one transaction with a receipt's id, or repeats the reply that this request_id first got."""

@@ -24,7 +24,6 @@ from fastapi import FastAPI
 
 from api.admin import create_admin
 from api.app import create_app
-from api.app_routes.asset import Transfer
 from api.server import http_server
 from bench.harness import CLIENTS, Size, migrated_postgres, percentile, say
 from bench.http_load import Load, drive, signed_request
@@ -39,6 +38,7 @@ from lumbung.logs import configure_logging
 from lumbung.runtime import Runtime, open_runtime
 from lumbung.staff import admins
 from lumbung.tokens import ADMIN_TOKENS, USER_TOKENS
+from lumbung.wallet.transfers import Transfer
 
 WALLETS = 10_000
 TRANSFER = "/v1/asset/transfer"

@@ -1,31 +1,22 @@
-from decimal import Decimal
-
 from fastapi import APIRouter
 from starlette.concurrency import run_in_threadpool
 
 from api.calls import Nothing, SignedInUser
 from api.downloads import CsvFile
-from lumbung.accounts.totp import OtpCode
 from lumbung.ledger import wallets
 from lumbung.ledger.wallets import Balance, Buckets, Entry, EntryFilter, HistoryRequest
-from lumbung.money import Amount, PositiveAmount
+from lumbung.money import Amount
 from lumbung.paging import Items, Page
-from lumbung.receipts import RepeatableRequest
-from lumbung.records import Id, Input, Record, UnixTime
+from lumbung.records import Input, Record, UnixTime
 from lumbung.wallet import limits, statements, transfers
 from lumbung.wallet.limits import Allowance
+from lumbung.wallet.transfers import Transfer
 
 router = APIRouter(prefix="/v1/asset", tags=["asset"])
 
 
 class Moment(Input):
     at: UnixTime
-
-
-class Transfer(RepeatableRequest):
-    to_user_id: Id
-    amount: PositiveAmount
-    otp: OtpCode | None = None
 
 
 class Transferred(Record):
@@ -67,18 +58,5 @@ def transfer_allowance(body: Nothing, call: SignedInUser) -> Allowance:
 @router.post("/transfer")
 async def transfer(body: Transfer, call: SignedInUser) -> Transferred:
     """Needs `otp` once the day's transfers and gifts pass the allowance."""
-
-    def send() -> Decimal:
-        with call.begin() as conn:
-            return transfers.transfer(
-                conn,
-                call.runtime,
-                receipt=call.claim(conn, body),
-                from_user_id=call.user_id,
-                to_user_id=body.to_user_id,
-                amount=body.amount,
-                otp=body.otp,
-            )
-
     # FastAPI gives a sync route a second trip to a thread, to check its reply. Here that is a tenth of the work.
-    return Transferred(available=await run_in_threadpool(send))
+    return Transferred(available=await run_in_threadpool(transfers.transfer, call.runtime, call.user_id, body))

@@ -9,6 +9,9 @@ from lumbung.clock import Clock
 from lumbung.errors import Unauthenticated, UserNotFound
 from lumbung.records import Choice, Record, UnixTime
 
+PARTIES_SQL = f"""SELECT id, {in_force_sql(RestrictionKind.DISABLED, "users.id")} AS disabled FROM users
+                  WHERE id = ANY (%(ids)s::bigint[]) AND status = 'ACTIVE' FOR KEY SHARE"""
+
 
 class UserType(Choice):
     NORMAL = auto()
@@ -90,15 +93,7 @@ def lock_user(conn: Connection, user_id: int) -> User:
 
 def require_parties(conn: Connection, clock: Clock, *, payer_id: int, receiver_ids: Sequence[int] = ()) -> None:
     """Checks that everyone in a payment has a live account, and keeps those accounts from closing until it commits."""
-    disabled_by_id = dict(
-        db.rows(
-            conn,
-            f"""SELECT id, {in_force_sql(RestrictionKind.DISABLED, "users.id")} FROM users
-                WHERE id = ANY (%(ids)s::bigint[]) AND status = 'ACTIVE' FOR KEY SHARE""",
-            ids=[payer_id, *receiver_ids],
-            now=clock.now(),
-        )
-    )
+    disabled_by_id = dict(db.rows(conn, PARTIES_SQL, ids=[payer_id, *receiver_ids], now=clock.now()))
     if payer_id not in disabled_by_id:
         raise Unauthenticated
     if disabled_by_id[payer_id]:

@@ -39,15 +39,19 @@ def apply_mutations(conn: Connection, mutations: Sequence[Mutation], *, at: date
     """
     if not mutations:
         return []
-    batch = _BATCH.dump_json(list(mutations), exclude_none=True).decode()
     try:
-        posted = db.rows(conn, _POST_ONE if len(mutations) == 1 else _POST_MANY, batch=batch, at=at)
+        posted = db.rows(conn, _POST_ONE if len(mutations) == 1 else _POST_MANY, batch=as_json(mutations), at=at)
     except psycopg.Error as error:
         if (named := _name_the_cause(error)) is None:
             raise
         raise named from None
     by_key = {row[0]: row for row in posted}
     return [Posting._make(by_key[mutation.key]) for mutation in mutations]
+
+
+def as_json(mutations: Sequence[Mutation]) -> str:
+    """As the SQL function takes them."""
+    return _BATCH.dump_json(list(mutations), exclude_none=True).decode()
 
 
 def _name_the_cause(error: psycopg.Error) -> Exception | None:

@@ -12,6 +12,10 @@ from lumbung.records import Record
 from lumbung.runtime import Runtime
 from lumbung.settings.model import Setting
 
+COUNT_SQL = """INSERT INTO daily_outgoing AS so_far (user_id, day, amount) VALUES (%(user_id)s, %(day)s, %(amount)s)
+               ON CONFLICT (user_id, day) DO UPDATE SET amount = least(so_far.amount + excluded.amount, 1e22 - 1)
+               RETURNING amount"""
+
 
 class TransferSettings(Setting):
     """Transfers and gifts between users."""
@@ -30,15 +34,7 @@ class Allowance(Record):
 
 def count_outgoing(conn: Connection, runtime: Runtime, user_id: int, amount: Decimal, otp: str | None) -> None:
     """Call it before the money moves. The row's lock makes parallel requests count one after another."""
-    sent_today = db.scalar(
-        conn,
-        """INSERT INTO daily_outgoing AS so_far (user_id, day, amount) VALUES (%(user_id)s, %(day)s, %(amount)s)
-           ON CONFLICT (user_id, day) DO UPDATE SET amount = least(so_far.amount + excluded.amount, 1e22 - 1)
-           RETURNING amount""",
-        user_id=user_id,
-        day=runtime.clock.today(),
-        amount=amount,
-    )
+    sent_today = db.scalar(conn, COUNT_SQL, user_id=user_id, day=runtime.clock.today(), amount=amount)
     if sent_today > runtime.settings.get(TransferSettings).max_daily_amount_without_otp:
         # Otherwise the wait that follows a cleared binding could be walked around through a second account.
         totp.require_not_recently_cleared(conn, runtime.clock, user_id)

@@ -1,49 +1,95 @@
+"""COIN from one user to another. It is the busiest write, so its usual case is one statement."""
+
+from contextlib import suppress
 from decimal import Decimal
 
-from sqlalchemy import Connection
+import psycopg
 
+from lumbung import db, receipts
 from lumbung.accounts import users
-from lumbung.ledger.mutations import Account, BizType, expense, income
-from lumbung.ledger.posting import apply_mutations
-from lumbung.receipts import Receipt
+from lumbung.accounts.totp import OtpCode
+from lumbung.ledger.mutations import Account, BizType, Mutation, expense, income
+from lumbung.ledger.posting import apply_mutations, as_json
+from lumbung.money import PositiveAmount
+from lumbung.receipts import RepeatableRequest
+from lumbung.records import Id
 from lumbung.runtime import Runtime
 from lumbung.wallet import limits
 from lumbung.wallet.errors import TransferToSelf
 
+_ROUTE = "transfer"
+_RECEIPT_TO_COME = "RECEIPT_ID"
+# The statements of `_step_by_step` as one. CASE runs them in that order, so locks are taken in the same order too.
+_AT_ONCE = f"""
+    WITH receipt AS ({receipts.CLAIM_SQL}), parties AS ({users.PARTIES_SQL}), sent_today AS ({limits.COUNT_SQL})
+    SELECT available_now FROM apply_mutations(
+        CASE WHEN NOT EXISTS (SELECT FROM receipt) THEN give_up()
+             WHEN (SELECT count(*) FROM parties WHERE NOT disabled) < 2 THEN give_up()
+             WHEN (SELECT amount FROM sent_today) > %(allowance)s THEN give_up()
+             ELSE replace(%(legs)s, '{_RECEIPT_TO_COME}', (SELECT id::text FROM receipt))::json END, %(now)s)
+    WHERE entry_key LIKE '%%:out'"""
 
-def transfer(
-    conn: Connection,
-    runtime: Runtime,
-    *,
-    receipt: Receipt,
-    from_user_id: int,
-    to_user_id: int,
-    amount: Decimal,
-    otp: str | None,
-) -> Decimal:
-    """Returns what the sender had left. For a repeat the ledger replays its first answer, so none need be stored."""
-    if from_user_id == to_user_id:
+
+class Transfer(RepeatableRequest):
+    to_user_id: Id
+    amount: PositiveAmount
+    otp: OtpCode | None = None
+
+
+def transfer(runtime: Runtime, sender_id: int, order: Transfer) -> Decimal:
+    """Commits, and returns what the sender had left."""
+    if sender_id == order.to_user_id:
         raise TransferToSelf
-    if not receipt.is_repeat:
-        users.require_parties(conn, runtime.clock, payer_id=from_user_id, receiver_ids=[to_user_id])
-        limits.count_outgoing(conn, runtime, from_user_id, amount, otp)
-    legs = [
+    if order.otp is None:
+        # A repeat, a refusal or a fault: the long way finds out which. The receipt makes it safe to try both.
+        with suppress(psycopg.DatabaseError):
+            return _at_once(runtime, sender_id, order)
+    return _step_by_step(runtime, sender_id, order)
+
+
+def _step_by_step(runtime: Runtime, sender_id: int, order: Transfer) -> Decimal:
+    """For a repeat the ledger replays its first answer, so none need be stored."""
+    with runtime.engine.begin() as conn:
+        receipt = receipts.claim(conn, f"user:{sender_id}", _ROUTE, order)
+        if not receipt.is_repeat:
+            users.require_parties(conn, runtime.clock, payer_id=sender_id, receiver_ids=[order.to_user_id])
+            limits.count_outgoing(conn, runtime, sender_id, order.amount, order.otp)
+        sent, _ = apply_mutations(conn, _legs(str(receipt.id), sender_id, order), at=runtime.clock.now())
+        return sent.available
+
+
+def _at_once(runtime: Runtime, sender_id: int, order: Transfer) -> Decimal:
+    """One round trip in place of six."""
+    params = receipts.claim_params(f"user:{sender_id}", _ROUTE, order) | {
+        "ids": [sender_id, order.to_user_id],
+        "user_id": sender_id,
+        "amount": order.amount,
+        "day": runtime.clock.today(),
+        "now": runtime.clock.now(),
+        "allowance": runtime.settings.get(limits.TransferSettings).max_daily_amount_without_otp,
+        "legs": as_json(_legs(_RECEIPT_TO_COME, sender_id, order)),
+    }
+    with runtime.engine.connect().execution_options(isolation_level="AUTOCOMMIT") as conn:
+        available: Decimal = db.scalar(conn, _AT_ONCE, **params)
+    return available
+
+
+def _legs(receipt_id: str, sender_id: int, order: Transfer) -> list[Mutation]:
+    return [
         expense(
-            from_user_id,
-            amount,
+            sender_id,
+            order.amount,
             destination=Account.CLEARING,
             biz_type=BizType.TRANSFER_OUT,
-            key=f"transfer:{receipt.id}:out",
-            reference=f"user:{to_user_id}",
+            key=f"transfer:{receipt_id}:out",
+            reference=f"user:{order.to_user_id}",
         ),
         income(
-            to_user_id,
-            amount,
+            order.to_user_id,
+            order.amount,
             source=Account.CLEARING,
             biz_type=BizType.TRANSFER_IN,
-            key=f"transfer:{receipt.id}:in",
-            reference=f"user:{from_user_id}",
+            key=f"transfer:{receipt_id}:in",
+            reference=f"user:{sender_id}",
         ),
     ]
-    sent, _ = apply_mutations(conn, legs, at=runtime.clock.now())
-    return sent.available

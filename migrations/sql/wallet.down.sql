@@ -1,1 +1,2 @@
+DROP FUNCTION give_up;
 DROP TABLE daily_outgoing;

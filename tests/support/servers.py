@@ -145,6 +145,6 @@ def sql(engine):
     def run(statement, **params):
         with engine.begin() as conn:
             cursor = db.driver(conn).execute(statement, params or None)
-            return cursor.fetchall() if cursor.description else None
+            return cursor.fetchall() if cursor.description is not None else None
 
     return run
