@@ -34,6 +34,7 @@ from api.admin_routes import (
     workflow,
 )
 from api.build import build_api
+from api.console.app import mount_console
 from api.gauges import DeploymentGauges
 from lumbung.features import load_every_feature
 from lumbung.runtime import Runtime
@@ -75,4 +76,5 @@ def create_admin(runtime: Runtime) -> FastAPI:
     load_every_feature()
     api = build_api(runtime, "Lumbung admin API", ROUTERS, for_mobile_app=False)
     api.state.private_gauges = DeploymentGauges(runtime)
+    mount_console(api, runtime, ROUTERS)
     return api

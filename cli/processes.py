@@ -40,7 +40,7 @@ def serve_app(host: Host = "127.0.0.1", port: Port = 8000, data_dir: DataDir = N
 
 @serve.command("admin")
 def serve_admin(host: Host = "127.0.0.1", port: Port = 8001, data_dir: DataDir = None) -> None:
-    """The API for staff."""
+    """The API and the console for staff."""
     from api.admin import create_admin
 
     _serve("admin", create_admin, host, port, data_dir)

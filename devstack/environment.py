@@ -23,6 +23,7 @@ def stack_variables(
     fields = {  # of `Config`
         "environment": "embedded",
         "public_url": http_url(ports.app),
+        "sandbox_url": http_url(ports.sandbox),
         "database_url": postgres.url,
         "redis_url": redis.url,
         "token_redis_url": redis.database_url(1),

@@ -12,6 +12,7 @@ THIRTY_DAYS_SECONDS = 30 * 86_400
 
 def describe(folder: DataFolder, ports: Ports, admins: list[dict[str, str]], has_sample: bool) -> str:
     rows = [
+        ("Console", f"{http_url(ports.admin)}/console/"),
         ("App API", f"{http_url(ports.app)}/docs"),
         ("Admin API", f"{http_url(ports.admin)}/docs"),
         ("Temporal", http_url(ports.temporal_ui)),

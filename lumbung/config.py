@@ -2,6 +2,7 @@
 
 from pathlib import Path
 from typing import Annotated, Literal, get_args
+from urllib.parse import quote
 from zoneinfo import ZoneInfo
 
 from pydantic import AfterValidator, Field, FilePath, IPvAnyNetwork, SecretStr, StringConstraints
@@ -40,6 +41,8 @@ class Config(BaseSettings):
 
     environment: Literal["production", "embedded"] = "production"
     public_url: str = Field(description="Where users and providers reach the app process.")
+
+    sandbox_url: str | None = Field(None, description="Set by the embedded stack, and ignored outside it.")
 
     database_url: SecretStr
     replica_url: SecretStr | None = None
@@ -87,6 +90,12 @@ class Config(BaseSettings):
     @property
     def embedded(self) -> bool:
         return self.environment == "embedded"
+
+    def workflow_url(self, workflow_id: str) -> str | None:
+        """Its page in Temporal's UI."""
+        if not self.temporal_ui_url:
+            return None
+        return f"{self.temporal_ui_url.rstrip('/')}/namespaces/{self.temporal_namespace}/workflows/{quote(workflow_id)}"
 
     def require_real_providers(self) -> None:
         """Production must not run on a sandbox, or find out at the first payment that a secret is missing."""

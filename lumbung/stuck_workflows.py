@@ -3,7 +3,6 @@
 from collections.abc import Sequence
 from datetime import timedelta
 from enum import auto
-from urllib.parse import quote
 
 from sqlalchemy import Connection
 
@@ -39,10 +38,7 @@ def list_stuck(conn: Connection, config: Config, window: Window) -> Listing[Stuc
     found = paging.fetch_listing(
         conn, StuckWorkflow, "SELECT * FROM stuck_workflows", window, order_by="since, workflow_id, cause"
     )
-    if not config.temporal_ui_url:
-        return found
-    pages = f"{config.temporal_ui_url.rstrip('/')}/namespaces/{config.temporal_namespace}/workflows/"
-    linked = [item.model_copy(update={"temporal_url": pages + quote(item.workflow_id)}) for item in found.items]
+    linked = [item.model_copy(update={"temporal_url": config.workflow_url(item.workflow_id)}) for item in found.items]
     return Listing(items=linked, total=found.total)
 
 

@@ -3,7 +3,9 @@ from hypothesis import HealthCheck, settings
 pytest_plugins = [
     "tests.support.servers",
     "tests.support.accounts",
+    "tests.support.business",
     "tests.support.commands",
+    "tests.support.console",
     "tests.support.dramas",
     "tests.support.http",
     "tests.support.kyc",

@@ -1,16 +1,12 @@
 from fastapi import APIRouter
 
 from api.calls import AnyAdmin
-from lumbung.paging import Listing, Window
+from lumbung.paging import Listing
 from lumbung.records import Id, Input, Reason
 from lumbung.staff import approvals
-from lumbung.staff.approvals import Approval, ApprovalStatus
+from lumbung.staff.approvals import Approval, ApprovalSearch
 
 router = APIRouter(prefix="/v1/admin/approval", tags=["approval"])
-
-
-class ApprovalSearch(Window):
-    status: ApprovalStatus | None = None
 
 
 class Approve(Input):
@@ -24,7 +20,7 @@ class Reject(Approve):
 @router.post("/list")
 def list_approvals(body: ApprovalSearch, call: AnyAdmin) -> Listing[Approval]:
     with call.begin() as conn:
-        return approvals.list_approvals(conn, call.admin, body, body.status)
+        return approvals.list_approvals(conn, call.admin, body)
 
 
 @router.post("/approve")

@@ -1,8 +1,9 @@
 from fastapi import APIRouter
 
-from api.calls import SignedInUser
+from api.calls import Nothing, SignedInUser
 from lumbung.paging import Page
 from lumbung.product import views
+from lumbung.product.settings import SavingsSettings
 from lumbung.product.terms import Shares
 from lumbung.product.views import DatedQuote, Offer, OfferRequest
 from lumbung.records import Id, Input
@@ -23,6 +24,11 @@ def list_offers(body: OfferRequest, call: SignedInUser) -> Page[Offer]:
     """Products that are on sale or about to be."""
     with call.begin() as conn:
         return views.offers(conn, call.clock, body)
+
+
+@router.post("/rules")
+def rules(body: Nothing, call: SignedInUser) -> SavingsSettings:
+    return call.runtime.settings.get(SavingsSettings)
 
 
 @router.post("/detail")

@@ -10,7 +10,6 @@ class SavingsSettings(Setting):
     """Limits across all savings products, and the text shown beside them."""
 
     key: ClassVar[str] = "savings"
-    public: ClassVar[bool] = True
 
     max_shares_per_order: int | None = Field(None, strict=True, ge=1)
     max_amount_per_user: PositiveAmount | None = Field(None, description="Principal in one user's live holdings.")

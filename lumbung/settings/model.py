@@ -9,7 +9,6 @@ class Setting(Input):
     by_key: ClassVar[dict[str, type["Setting"]]] = {}
     key: ClassVar[str]
     needs_approval: ClassVar[bool] = False
-    public: ClassVar[bool] = False
 
     @classmethod
     def __pydantic_init_subclass__(cls, **kwargs: Any) -> None:

@@ -59,6 +59,10 @@ def set_roles(conn: Connection, admin_id: int, roles: Sequence[str]) -> None:
     )
 
 
+def usernames(conn: Connection) -> dict[int, str]:
+    return dict(db.rows(conn, "SELECT id, username FROM admins"))
+
+
 def get_active_admin(conn: Connection, admin_id: int) -> Admin:
     """Read for each request, so that a withdrawn role stops working at once."""
     for username, scope_user_id, granted in db.rows(

@@ -12,7 +12,7 @@ from lumbung import db, paging
 from lumbung.clock import Clock
 from lumbung.errors import Forbidden, Unauthenticated
 from lumbung.paging import Listing, Window
-from lumbung.records import Choice, Record, UnixTime
+from lumbung.records import Choice, Id, Record, UnixTime
 from lumbung.staff import audit, scope
 from lumbung.staff.admins import Admin, get_active_admin
 from lumbung.staff.errors import ApprovalDecided, ApprovalNotFound, RequesterRevoked, SelfApproval
@@ -40,6 +40,11 @@ class Approval(Record):
     decided_by: int | None
     decided_at: UnixTime | None
     note: str | None
+
+
+class ApprovalSearch(Window):
+    status: ApprovalStatus | None = None
+    approval_id: Id | None = None
 
 
 class ApprovalRequested(Record):
@@ -132,13 +137,15 @@ def reject(conn: Connection, clock: Clock, admin: Admin, approval_id: int, note:
     return approval
 
 
-def list_approvals(conn: Connection, admin: Admin, window: Window, status: ApprovalStatus | None) -> Listing[Approval]:
+def list_approvals(conn: Connection, admin: Admin, search: ApprovalSearch) -> Listing[Approval]:
     """Those that the admin could decide."""
-    conditions, params = paging.where(status=("status = %(status)s", status))
+    conditions, params = paging.where(
+        status=("status = %(status)s", search.status), id=("id = %(id)s", search.approval_id)
+    )
     sql = f"""SELECT *, id AS approval_id FROM approvals
               WHERE permission = ANY (%(held)s::text[]) AND {scope.condition(admin, "user_id")} AND {conditions}"""
     held = [permission.value for permission in admin.permissions]
-    return paging.fetch_listing(conn, Approval, sql, window, held=held, **params)
+    return paging.fetch_listing(conn, Approval, sql, search, held=held, **params)
 
 
 def _payload(conn: Connection, action: Action[Payload], approval_id: int) -> Payload:

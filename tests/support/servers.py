@@ -92,6 +92,7 @@ def config(request, new_database, redis_server, http_hosts, config_overrides, tm
     fields = {
         "environment": "embedded",
         "public_url": http_hosts["app"].url,
+        "sandbox_url": http_hosts["sandbox"].url,
         "database_url": new_database("lumbung"),
         "redis_url": redis_server.url,
         "token_redis_url": redis_server.url,

@@ -1,0 +1,1 @@
+"""The operator console: pages over the admin API's own route functions."""

@@ -1,0 +1,83 @@
+"""The console as an application of its own, mounted in the admin process."""
+
+from collections.abc import Sequence
+from contextlib import suppress
+
+from fastapi import APIRouter, FastAPI, Request, Response
+from fastapi.exceptions import RequestValidationError
+from fastapi.responses import RedirectResponse
+from fastapi.staticfiles import StaticFiles
+from pydantic import ValidationError
+from starlette.datastructures import MutableHeaders
+from starlette.exceptions import HTTPException
+from starlette.types import ASGIApp, Message, Receive, Scope, Send
+
+from api.console import links
+from api.console.cookies import ROOT
+from api.console.operations import operations_of
+from api.console.rendering import render, render_page
+from api.console.routes import clock, home, product, screens, sign_in, user
+from api.console.visits import begin_visit, photo_origin
+from api.errors import as_refusal
+from lumbung.errors import NotFound, Refusal, Unauthenticated
+from lumbung.runtime import Runtime
+
+
+def mount_console(admin: FastAPI, runtime: Runtime, admin_routers: Sequence[APIRouter]) -> None:
+    console = FastAPI(openapi_url=None)
+    for kind in (Refusal, HTTPException, RequestValidationError, ValidationError):
+        console.add_exception_handler(kind, _error_page)
+    console.state.runtime = runtime
+    console.state.operations = operations_of(admin_routers)
+    console.mount("/static", StaticFiles(packages=[("api.console", "static")]))
+    embedded_only = [clock.router] if runtime.config.embedded and runtime.config.sandbox_url else []
+    for router in (sign_in.router, home.router, user.router, product.router, *embedded_only, screens.router):
+        console.include_router(router)
+    console.add_middleware(_Guard, runtime=runtime)
+    admin.mount(ROOT, console)
+    for path in ("/", ROOT):
+        admin.add_route(path, lambda request: RedirectResponse(links.url()), include_in_schema=False)
+
+
+class _Guard:
+    """Gives every reply its security headers, and every fault a page."""
+
+    def __init__(self, app: ASGIApp, runtime: Runtime) -> None:
+        self._app = app
+        self._policy = (
+            "default-src 'none'; script-src 'self'; style-src 'self'; connect-src 'self'; form-action 'self'; "
+            f"img-src 'self' {photo_origin(runtime)}; base-uri 'none'; frame-ancestors 'none'"
+        )
+
+    async def __call__(self, scope: Scope, receive: Receive, send: Send) -> None:
+        async def send_guarded(message: Message) -> None:
+            if message["type"] == "http.response.start":
+                headers = MutableHeaders(scope=message)
+                headers["Content-Security-Policy"] = self._policy
+                headers["X-Content-Type-Options"] = "nosniff"
+                headers["Referrer-Policy"] = "same-origin"
+                headers["Cache-Control"] = "no-cache" if "etag" in headers else "no-store"
+            await send(message)
+
+        try:
+            await self._app(scope, receive, send_guarded)
+        except Exception as error:
+            refusal = as_refusal(error)
+            await render("outage.html", refusal.status, refusal=refusal)(scope, receive, send_guarded)
+
+
+def _error_page(request: Request, error: Exception) -> Response:
+    refusal = NotFound("This address names nothing.") if isinstance(error, ValidationError) else as_refusal(error)
+    if isinstance(refusal, Unauthenticated):
+        return _to_sign_in(request)
+    with suppress(Unauthenticated):
+        return render_page(begin_visit(request), "refused.html", "", refusal.status, refusal=refusal)
+    return render("outage.html", refusal.status, refusal=refusal)
+
+
+def _to_sign_in(request: Request) -> Response:
+    if "hx-request" in request.headers:
+        return Response(status_code=401, headers={"HX-Redirect": links.url("sign-in")})
+    wanted = f"{request.url.path}?{request.url.query}".removesuffix("?")
+    back = wanted if request.method == "GET" and wanted != links.url() else None
+    return RedirectResponse(links.url("sign-in", back=back), 303)

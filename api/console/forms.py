@@ -1,0 +1,90 @@
+"""An action's form: its fields, what it starts with, and what sending it does."""
+
+from dataclasses import dataclass, replace
+from typing import Any
+
+from pydantic_core import to_jsonable_python
+
+from api.console import entries, links, panels
+from api.console.entries import Entries
+from api.console.fields import Field, Kind
+from api.console.notices import Notice
+from api.console.panels import Panel
+from api.console.screens import SCREENS, menu, page_named
+from api.console.screens.model import Action
+from api.console.visits import Visit
+
+OPTIONS_MAX = 200
+
+
+@dataclass(frozen=True)
+class ActionForm:
+    visit: Visit
+    action: Action
+    subject: Panel | None
+    fields: tuple[Field, ...]
+
+    def first_entries(self) -> Entries:
+        current = self.subject.record.model_dump(mode="json") if self.subject and self.action.edits else {}
+        names = f"{self.action.about} {self.action.carries}".split()
+        from_link = {name: texts for name, texts in self.visit.query.items() if name in names}
+        return entries.write(self.fields, current, self.visit.zone) | from_link
+
+    def send(self, entered: Entries, content: bytes, back: str) -> Notice:
+        values = entries.read(self.fields, entered, self.visit.zone)
+        reply = self.visit.ask(self.action.name, values, content)
+        told = dict(reply)
+        is_decision = self.action.name.startswith("approval/")
+        approval_id = None if is_decision else told.get("approval_id")
+        if self.action.then:
+            known = {**values, **(self.subject.known if self.subject else {}), **told}
+            then = SCREENS[self.action.then]
+            back = links.url(then.name, {} if then.name in menu.TABS else then.arguments(known))
+        return Notice(
+            text="Requested. Nothing changes until another admin approves." if approval_id else self.action.done,
+            next_url=back,
+            approval_id=approval_id,
+            secrets=_secrets(told, self.action.reveals),
+        )
+
+
+def open_form(visit: Visit, action: Action, entered: Entries) -> ActionForm:
+    about = {name: entered[name] for name in action.about.split() if any(entered.get(name, ()))}
+    subject = panels.load(visit, page_named(action.subject), about) if action.subject and about else None
+    if action.subject and not action.about:
+        subject = panels.load(visit, page_named(action.subject), {})
+    fields = action.fields(subject.record) if action.fields and subject else visit.operation(action.name).fields
+    hidden = {"request_id", "version", *about}
+    left_out = action.not_with_subject.split() if about else ()
+    options = _options(visit, action)
+    fields = tuple(
+        replace(field, hidden=field.name in hidden).offering(options) for field in fields if field.name not in left_out
+    )
+    return ActionForm(visit, action, subject, tuple(sorted(fields, key=_place_in_form)))
+
+
+def _place_in_form(field: Field) -> int:
+    """Models list inherited fields first, which is seldom the order in which a person thinks of them."""
+    if field.name in ("reason", "note"):
+        return 2
+    return 1 if field.kind in (Kind.TICK, Kind.SOME_OF) or not field.required else 0
+
+
+def _options(visit: Visit, action: Action) -> dict[str, tuple[tuple[str | int, str], ...]]:
+    """A list that is too long, or that this admin may not read, leaves its field as an id to type."""
+    options = {}
+    for name, source in action.choices.items():
+        if visit.may(source.page):
+            listed = panels.load(visit, page_named(source.page), {}, OPTIONS_MAX)
+            if listed.total <= OPTIONS_MAX:
+                rows = [row for row in listed.rows or () if source.keep(row)]
+                options[name] = tuple((getattr(row, source.value), source.label(row)) for row in rows)
+    return options
+
+
+def _secrets(reply: dict[str, Any], names: str) -> dict[str, str]:
+    shown = {name: to_jsonable_python(reply[name]) for name in names.split()}
+    return {
+        name: "\n".join(f"{key}: {each}" for key, each in value.items()) if isinstance(value, dict) else str(value)
+        for name, value in shown.items()
+    }

@@ -1,0 +1,55 @@
+"""What a form did: done once however often it is sent, and told on the next page."""
+
+import hashlib
+from collections.abc import Callable
+from typing import cast
+
+from pydantic import Field
+from pydantic_core import to_json
+
+from api.calls import AdminCall
+from lumbung.errors import ServiceUnavailable
+from lumbung.records import Record
+
+_FIELD = "console.notice"
+_WORK_SECONDS_MAX = 120
+_KEPT_SECONDS = 600
+
+
+class Notice(Record):
+    text: str
+    next_url: str
+    approval_id: int | None = None
+    # Shown this once, such as a partner's secret. So a notice is kept encrypted.
+    secrets: dict[str, str] = Field(default_factory=dict)
+
+
+def act_once(call: AdminCall, form: object, act: Callable[[], Notice]) -> Notice:
+    """The same form sent twice waits for its twin and shares its outcome. A refusal is not remembered.
+
+    Requests that move money carry a request_id too, so they do not depend on Redis.
+    """
+    redis, keyring = call.runtime.redis, call.runtime.keyring
+    key = f"console:sent:{keyring.fingerprint(call.token + to_json(form).decode(), _FIELD).hex()}"
+    lock = redis.lock(f"{key}:lock", timeout=_WORK_SECONDS_MAX, sleep=0.02, raise_on_release_error=False)
+    if not lock.acquire(blocking_timeout=_WORK_SECONDS_MAX / 4):
+        raise ServiceUnavailable("This form was sent already and is still being worked on.")
+    try:
+        if earlier := cast(str | None, redis.get(key)):
+            return Notice.model_validate_json(earlier)
+        notice = act()
+        sealed = keyring.encrypt(notice.model_dump_json(), _FIELD, call.admin.id)
+        redis.set(_waiting_key(call), sealed, ex=_KEPT_SECONDS)
+        redis.set(key, notice.model_dump_json(exclude={"secrets"}), ex=_KEPT_SECONDS)
+        return notice
+    finally:
+        lock.release()
+
+
+def take_notice(call: AdminCall) -> Notice | None:
+    sealed = cast(str | None, call.runtime.redis.getdel(_waiting_key(call)))
+    return Notice.model_validate_json(call.runtime.keyring.decrypt(sealed, _FIELD, call.admin.id)) if sealed else None
+
+
+def _waiting_key(call: AdminCall) -> str:
+    return f"console:notice:{hashlib.sha256(call.token.encode()).hexdigest()}"

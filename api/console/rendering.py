@@ -1,0 +1,33 @@
+from fastapi.responses import HTMLResponse
+from jinja2 import Environment, PackageLoader, StrictUndefined
+
+from api.console import display, entries, links, panels, words
+from api.console.notices import take_notice
+from api.console.screens import SCREENS, menu
+from api.console.visits import Visit
+from lumbung.settings.model import Setting
+
+_TEMPLATES = Environment(
+    loader=PackageLoader("api.console"),
+    autoescape=True,
+    undefined=StrictUndefined,
+    trim_blocks=True,
+    lstrip_blocks=True,
+    auto_reload=False,
+)
+_TEMPLATES.globals.update(display=display, words=words, links=links, url=links.url, screens=SCREENS)
+_TEMPLATES.globals.update(blank_entries=entries.write, columns_of=panels.columns_of, tabs_of_menu=menu.TABS)
+_TEMPLATES.globals.update(setting_value=lambda view: Setting.by_key[view.key].model_validate(view.value))
+
+
+def render(template: str, status: int = 200, /, **context: object) -> HTMLResponse:
+    return HTMLResponse(_TEMPLATES.get_template(template).render(context), status)
+
+
+def render_page(visit: Visit, template: str, place: str, status: int = 200, /, **context: object) -> HTMLResponse:
+    """Within the menu, which marks the section that holds the screen named `place`."""
+    is_refresh = "hx-request" in visit.call.request.headers
+    notice = None if is_refresh else take_notice(visit.call)
+    return render(
+        template, status, visit=visit, menu=menu.MENU, section=menu.section_of(place), notice=notice, **context
+    )

@@ -1,0 +1,192 @@
+"""The catalogue, its videos and subtitles, and comments."""
+
+from functools import partial
+
+from api.console.screens.model import Action, Page, Screen, Source, Table, any_title, status_in
+
+_GROUPS = {"group_id": Source("drama-group/list", "group_id", any_title)}
+_on_episode = partial(Action, about="episode_id", subject="episode/detail")
+_on_video = partial(Action, about="video_id", subject="video/detail")
+_on_job = partial(Action, about="job_id", subject="subtitle-job/detail")
+_TICKET = "Send the file to this address with an HTTP PUT and these headers."
+
+
+def _edit_and_delete(module: str, key: str, after_deleting: str, **choices: Source) -> list[Screen]:
+    on_it = partial(Action, about=key, subject=f"{module}/detail")
+    return [
+        on_it(f"{module}/update", "Edit", edits=True, choices=choices),
+        on_it(f"{module}/delete", "Delete", grave=True, then=after_deleting, done="Deleted."),
+    ]
+
+
+SCREENS: list[Screen] = [
+    Table(
+        "drama/list",
+        "Dramas",
+        columns="drama_id, titles, status, episode_count as Episodes, views, sort_weight, created_at",
+        opens="drama/detail",
+        buttons="drama/create files/drama-picture",
+        empty="No dramas to show.",
+    ),
+    Page(
+        "drama/detail",
+        "Drama",
+        about="drama_id",
+        heading=any_title,
+        buttons="drama/update episode/create drama-material/create drama/delete",
+        parts="episode/list drama-material/list comment/list",
+    ),
+    Action("drama/create", "New drama", choices=_GROUPS, then="drama/detail"),
+    *_edit_and_delete("drama", "drama_id", "drama/list", **_GROUPS),
+    Action(
+        "files/drama-picture",
+        "Upload a picture",
+        intro="JPEG, PNG or WebP, up to 10 MB. Its address is public.",
+        reveals="url",
+        done="The picture is stored. Use its address as a cover.",
+    ),
+    Table(
+        "episode/list",
+        "Episodes",
+        about="drama_id",
+        columns="episode_no as Episode, titles, status, latest_video_status as Video, playable, views",
+        opens="episode/detail",
+    ),
+    Page(
+        "episode/detail",
+        "Episode",
+        about="episode_id",
+        heading=lambda episode: f"Episode {episode.episode_no}",
+        buttons="episode/update video/upload files/subtitle subtitle-job/translate subtitle-job/erase episode/delete",
+        parts="video/list subtitle/list subtitle-job/list",
+    ),
+    Action("episode/create", "New episode", about="drama_id", subject="drama/detail", then="episode/detail"),
+    *_edit_and_delete("episode", "episode_id", "drama/detail"),
+    Table(
+        "drama-group/list",
+        "Groups",
+        columns="group_id, titles, status, sort_weight",
+        opens="drama-group/detail",
+        buttons="drama-group/create",
+    ),
+    Page(
+        "drama-group/detail",
+        "Group",
+        about="group_id",
+        heading=any_title,
+        buttons="drama-group/update drama-group/delete",
+    ),
+    Action("drama-group/create", "New group"),
+    *_edit_and_delete("drama-group", "group_id", "drama-group/list"),
+    Table(
+        "drama-material/list",
+        "Materials",
+        about="drama_id",
+        columns="material_id, titles, status, url",
+        opens="drama-material/detail",
+    ),
+    Page(
+        "drama-material/detail",
+        "Material",
+        about="material_id",
+        heading=any_title,
+        buttons="drama-material/update drama-material/delete",
+    ),
+    Action("drama-material/create", "New material", about="drama_id", subject="drama/detail"),
+    *_edit_and_delete("drama-material", "material_id", "drama/detail"),
+    Table("drama/daily-views", "Views"),
+    Table("drama/ad-views", "Ad views", columns="created_at as Time, user_id, drama_id, episode_id"),
+    Table(
+        "video/list",
+        "Videos",
+        about="episode_id",
+        columns="video_id, drama_id, episode_no as Episode, status, in_use, error, created_at",
+        opens="video/detail",
+    ),
+    Page(
+        "video/detail",
+        "Video",
+        about="video_id",
+        heading=lambda video: f"Video {video.video_id}",
+        buttons="video/use video/recheck video/renew-upload",
+        workflow="video-{video_id}",
+    ),
+    _on_episode(
+        "video/upload",
+        "Upload a video",
+        intro="This gives an address at the video provider to send the file to. It plays once it is transcoded.",
+        reveals="upload_url upload_headers",
+        done=_TICKET,
+    ),
+    _on_video(
+        "video/renew-upload",
+        "Renew the upload",
+        offered=status_in("UPLOADING", "ABANDONED"),
+        reveals="upload_url upload_headers",
+        done=_TICKET,
+    ),
+    _on_video("video/recheck", "Check again", at_once=True, done="The provider is being asked again."),
+    _on_video("video/use", "Play this one", offered=lambda video: video.status == "READY" and not video.in_use),
+    Table("subtitle/list", "Subtitles", about="episode_id", row_buttons="subtitle/delete"),
+    _on_episode("files/subtitle", "Upload subtitles", intro="An SRT file in UTF-8. It replaces that language's file."),
+    _on_episode("subtitle/delete", "Delete subtitles", carries="language", grave=True, done="Deleted."),
+    _on_episode("subtitle-job/translate", "Order a translation", then="subtitle-job/detail", done="Ordered."),
+    _on_episode("subtitle-job/erase", "Erase burnt-in text", then="subtitle-job/detail", done="Ordered."),
+    Table(
+        "subtitle-job/list",
+        "Subtitle jobs",
+        about="episode_id",
+        columns="job_id, kind, episode_id, status, target_language as Into, error, created_at",
+        opens="subtitle-job/detail",
+    ),
+    Page(
+        "subtitle-job/detail",
+        "Subtitle job",
+        about="job_id",
+        heading=lambda job: f"Subtitle job {job.job_id}",
+        buttons="subtitle-job/recheck subtitle-job/link subtitle-job/cancel",
+        workflow="subtitle-{kind}-{job_id}",
+    ),
+    _on_job("subtitle-job/recheck", "Check again", at_once=True, done="The provider is being asked again."),
+    _on_job("subtitle-job/link", "Link to its work", offered=status_in("UNCONFIRMED", "FAILED")),
+    _on_job(
+        "subtitle-job/cancel",
+        "Cancel the job",
+        offered=lambda job: job.status not in ("SUCCEEDED", "CANCELLED"),
+        grave=True,
+    ),
+    Table(
+        "comment/list",
+        "Comments",
+        about="drama_id",
+        columns="comment_id, content, nickname, user_id, drama_id, created_at, removed_at",
+        opens="comment/detail",
+        row_buttons="comment/remove",
+        empty="No comments to show.",
+    ),
+    Page(
+        "comment/detail",
+        "Comment",
+        about="comment_id",
+        columns="content, nickname, user_id, drama_id, episode_id, offset_seconds, created_at, removed_at, removed_by",
+        buttons="comment/remove",
+    ),
+    Action(
+        "comment/remove",
+        "Remove",
+        about="comment_id",
+        subject="comment/detail",
+        offered=lambda comment: not comment.removed_at,
+        grave=True,
+        done="The comment is removed.",
+    ),
+    Table(
+        "sensitive-word/list",
+        "Sensitive words",
+        columns="word, allowed, word_id as Id",
+        buttons="sensitive-word/add sensitive-word/remove",
+    ),
+    Action("sensitive-word/add", "Add words", intro="Ticking Allowed lists them as exceptions."),
+    Action("sensitive-word/remove", "Remove words", grave=True, done="Removed."),
+    Table("sensitive-word/try", "Try a text", template="panels/words.html", empty="No listed word blocks this text."),
+]

@@ -1,0 +1,157 @@
+"""Growth levels, rewards, points, gifts and exhibitions."""
+
+from functools import partial
+
+from api.console import words
+from api.console.screens.model import Action, Page, Screen, Source, Table, status_in
+
+REWARD_GROUPS = Source("resource-group/list", "group_id")
+BADGES = Source("resource/list", "resource_id", keep=lambda resource: resource.type == "BADGE")
+_FRAMES = Source("resource/list", "resource_id", keep=lambda resource: resource.type == "AVATAR_FRAME")
+_tier_editor = partial(Action, choices={"frame_id": _FRAMES, "badge_id": BADGES, "group_id": REWARD_GROUPS})
+_group_editor = partial(Action, choices={"resource_id": Source("resource/list", "resource_id")})
+_named = partial(Page, heading=lambda record: record.name)
+
+SCREENS: list[Screen] = [
+    Table("level/ladders", "Rules", columns="ladder, version, levels, saved_by, saved_at", opens="level/rules"),
+    Page(
+        "level/rules",
+        "Rules",
+        about="ladder version",
+        heading=lambda rules: f"{words.choice(rules.ladder)}, version {rules.version}",
+        buttons="level/save-rules rebuild/start",
+        parts="level/versions",
+    ),
+    Table(
+        "level/versions", "Versions", about="ladder", columns="version, levels, saved_by, saved_at", opens="level/rules"
+    ),
+    Action(
+        "level/save-rules",
+        "Edit the rules",
+        about="ladder",
+        subject="level/rules",
+        edits=True,
+        choices={"group_id": REWARD_GROUPS},
+        then="level/rules",
+    ),
+    Table("level/standings", "Standings", about="user_id", columns="ladder, user_id, scope, level, total"),
+    Table(
+        "level/changes",
+        "Level changes",
+        about="user_id",
+        columns="created_at as Time, ladder, user_id, scope, from_level, to_level, total, cause",
+    ),
+    Table(
+        "tier/list",
+        "Tiers",
+        columns="name, track, min_level as From level, max_level as To level",
+        opens="tier/detail",
+        buttons="tier/create",
+    ),
+    _named("tier/detail", "Tier", about="tier_id", buttons="tier/update tier/delete"),
+    _tier_editor("tier/create", "New tier"),
+    _tier_editor("tier/update", "Edit", about="tier_id", subject="tier/detail", edits=True),
+    Action(
+        "tier/delete", "Delete", about="tier_id", subject="tier/detail", grave=True, then="tier/list", done="Deleted."
+    ),
+    Table(
+        "rebuild/list",
+        "Rebuilds",
+        columns="rebuild_id, ladder, status, examined, changed, requested_by, requested_at",
+        opens="rebuild/detail",
+        buttons="rebuild/start",
+    ),
+    Page("rebuild/detail", "Rebuild", about="rebuild_id", workflow="rebuild-{rebuild_id}"),
+    Action("rebuild/start", "Rebuild levels", carries="ladder", then="rebuild/detail", done="The rebuild has begun."),
+    Table(
+        "reward/list",
+        "Rewards earned",
+        about="user_id",
+        columns="reward_id, user_id, status, source, milestone, group_name as Bundle, points, earned_at",
+        opens="reward/detail",
+    ),
+    Page("reward/detail", "Reward", about="reward_id", buttons="reward/retry", workflow="reward-{reward_id}"),
+    Action(
+        "reward/retry",
+        "Try now",
+        about="reward_id",
+        offered=status_in("PENDING", "FAILED"),
+        at_once=True,
+        done="It is being tried again.",
+    ),
+    Table("reward/inventory", "Inventory", about="user_id", columns="name, type, acquired_at, expires_at"),
+    Table(
+        "resource/list", "Resources", columns="name, type, active", opens="resource/detail", buttons="resource/create"
+    ),
+    _named("resource/detail", "Resource", about="resource_id", buttons="resource/update"),
+    Action("resource/create", "New resource"),
+    Action("resource/update", "Edit", about="resource_id", subject="resource/detail", edits=True),
+    Table(
+        "resource-group/list",
+        "Groups",
+        columns="name, items",
+        opens="resource-group/detail",
+        buttons="resource-group/create",
+    ),
+    _named("resource-group/detail", "Group", about="group_id", buttons="resource-group/update"),
+    _group_editor("resource-group/create", "New group"),
+    _group_editor("resource-group/update", "Edit", about="group_id", subject="resource-group/detail", edits=True),
+    Table(
+        "points/log",
+        "Points",
+        about="user_id",
+        columns="created_at as Time, user_id, reason, delta, source_app, ref as Reference, note",
+        buttons="points/adjust",
+    ),
+    Page("points/balance", "Points held", about="user_id", columns="balance"),
+    Action(
+        "points/adjust",
+        "Adjust points",
+        about="user_id",
+        intro="A negative change takes points away.",
+        done="The points are adjusted.",
+    ),
+    Table(
+        "gift/list",
+        "Gifts",
+        columns="name, price, receiver_share, sort_weight, on_sale",
+        opens="gift/detail",
+        buttons="gift/create",
+    ),
+    _named("gift/detail", "Gift", about="gift_id", buttons="gift/update"),
+    Action("gift/create", "New gift"),
+    Action("gift/update", "Edit", about="gift_id", subject="gift/detail", edits=True),
+    Table(
+        "gift/history",
+        "Gifts sent",
+        about="user_id",
+        columns="created_at as Time, name as Gift, sender_id, receiver_id, quantity, currency, paid, received",
+    ),
+    Table(
+        "game/history",
+        "Game spending",
+        about="user_id",
+        columns="created_at as Time, user_id, game, ref as Reference, currency, amount",
+    ),
+    Table(
+        "exhibition/list",
+        "Exhibitions",
+        about="user_id",
+        columns="recorded_at, user_id, star_id, asset_id, hours, season_id, source_app, source_id",
+    ),
+    Table("season/list", "Seasons", opens="season/totals", row_buttons="season/close"),
+    Table("season/totals", "Hours in the season", about="season_id"),
+    Action(
+        "season/close", "Close the season", about="season_id", offered=lambda season: not season.closed_at, grave=True
+    ),
+    Table(
+        "repair/list",
+        "Repairs",
+        columns="repair_id, status, reason, approval_id, requested_by, requested_at",
+        opens="repair/detail",
+        buttons="repair/start",
+    ),
+    Page("repair/detail", "Repair", about="repair_id", parts="repair/preview", workflow="repair-{repair_id}"),
+    Table("repair/preview", "Differences", about="repair_id", empty="No differences so far."),
+    Action("repair/start", "Recount hours", then="repair/detail", done="The recount has begun."),
+]

@@ -1,0 +1,86 @@
+"""How a screen is declared. Its name is that of its admin operation, and its address below /console.
+
+A list of names is one string with spaces between them.
+"""
+
+from collections.abc import Callable, Mapping
+from dataclasses import KW_ONLY, dataclass, field
+from operator import attrgetter
+from typing import Any
+
+from api.console.fields import Field
+
+
+@dataclass(frozen=True)
+class Screen:
+    name: str
+    title: str
+    _: KW_ONLY
+    about: str = ""  # the fields that a link to it takes from the record or the page that the link is on
+    offered: Callable[[Any], object] = lambda record: True
+    operation: str = ""  # for a page that shows the one row of a list's operation
+    intro: str = ""
+    template: str = ""
+
+    def arguments(self, known: Mapping[str, Any]) -> dict[str, Any]:
+        return {name: known[name] for name in self.about.split() if known.get(name) not in (None, "")}
+
+
+@dataclass(frozen=True, kw_only=True)
+class Page(Screen):
+    """An operation that changes nothing. Only these run on a GET."""
+
+    is_list: bool = False
+    columns: str = ""  # "created_at as Time, amount"; of a single record, the facts. By default, every field.
+    heading: Callable[[Any], str] | None = None
+    starts_with: Mapping[str, str] = field(default_factory=dict)  # filters
+    opens: str = ""  # the page of a row
+    buttons: str = ""
+    row_buttons: str = ""
+    parts: str = ""  # other pages, shown below it
+    workflow: str = ""  # the id of a record's workflow, like "vault-{vault_id}"
+    changing: Callable[[Any], bool] = lambda record: False  # while it is, the page refreshes itself
+    empty: str = "Nothing here yet."
+
+
+@dataclass(frozen=True, kw_only=True)
+class Table(Page):
+    is_list: bool = True
+
+
+@dataclass(frozen=True)
+class Source:
+    """A list whose rows a field chooses from."""
+
+    page: str
+    value: str
+    label: Callable[[Any], str] = attrgetter("name")
+    keep: Callable[[Any], bool] = lambda row: True
+
+
+@dataclass(frozen=True, kw_only=True)
+class Action(Screen):
+    """An operation that changes something: a form on a GET, run on a POST."""
+
+    done: str = "Saved."
+    subject: str = ""  # the page of the thing that it acts on
+    edits: bool = False  # the form starts with the subject's values
+    carries: str = ""  # fields that start with the values of the row that links to it
+    not_with_subject: str = ""  # other ways to name a subject
+    choices: Mapping[str, Source] = field(default_factory=dict)
+    fields: Callable[[Any], tuple[Field, ...]] | None = None  # when they depend on the subject
+    at_once: bool = False  # its button acts, with no form between
+    grave: bool = False
+    then: str = ""  # where it leads. By default, back.
+    reveals: str = ""  # fields of the reply that are shown once
+
+    def arguments(self, known: Mapping[str, Any]) -> dict[str, Any]:
+        return super().arguments(known) | {name: known[name] for name in self.carries.split() if name in known}
+
+
+def status_in(*statuses: str) -> Callable[[Any], bool]:
+    return lambda record: record.status in statuses
+
+
+def any_title(record: Any) -> str:
+    return str(next(iter(record.titles.values()), "Untitled"))

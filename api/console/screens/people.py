@@ -1,0 +1,86 @@
+"""Users, their sign-in codes and their identity documents."""
+
+from functools import partial
+
+from api.console.screens.model import Action, Page, Screen, Table, status_in
+
+_on_user = partial(Action, about="user_id", subject="user/detail")
+
+SCREENS: list[Screen] = [
+    Table(
+        "user/list",
+        "Users",
+        columns="user_id, nickname, mobile, email, type, status, disabled, inviter_id, created_at as Joined",
+        opens="user/detail",
+        empty="No users match.",
+    ),
+    Page(
+        "user/detail",
+        "User",
+        about="user_id",
+        heading=lambda user: user.nickname or f"User {user.user_id}",
+        columns="user_id, nickname, status, type",
+        buttons="user/restrict user/attach-identity user/clear-otp user/sign-out user/set-type user/clear-profile "
+        "treasury/goodwill treasury/grant-vault treasury/grant-consume points/adjust",
+    ),
+    _on_user("user/restrict", "Restrict", grave=True, done="The restriction is in force."),
+    _on_user("user/lift-restriction", "Lift restriction", carries="kind", done="The restriction is lifted."),
+    _on_user("user/renew-restriction", "Renew restriction", carries="kind", offered=lambda each: each.expires_at),
+    _on_user(
+        "user/attach-identity",
+        "Attach a number or e-mail",
+        intro="Once a second admin approves, whoever holds it can sign in by code and reset the password.",
+    ),
+    _on_user("user/clear-otp", "Remove authenticator", grave=True, offered=lambda user: user.otp_bound),
+    _on_user("user/sign-out", "Sign out everywhere", done="The user is signed out."),
+    _on_user("user/set-type", "Change type", edits=True),
+    _on_user("user/clear-profile", "Clear nickname and avatar", grave=True),
+    Table(
+        "delivery/list",
+        "Sign-in codes",
+        about="user_id target",
+        template="panels/deliveries.html",
+        workflow="delivery-{delivery_id}",
+        empty="No code was sent. A request that was refused, such as one too many, leaves no record here.",
+    ),
+    Table(
+        "kyc/list",
+        "KYC",
+        about="user_id",
+        columns="kyc_id as Record, first_name, last_name, user_id, document_type as Document, status, reject_reason, "
+        "submitted_at",
+        starts_with={"status": "PENDING"},
+        opens="kyc/detail",
+        empty="No documents to show.",
+    ),
+    Page(
+        "kyc/detail",
+        "KYC record",
+        about="kyc_id",
+        heading=lambda record: f"{record.first_name} {record.last_name}",
+        columns="status, user_id, first_name, last_name, document_type, number, country, submitted_at, reviewed_at, "
+        "reject_reason",
+        template="panels/kyc.html",
+        buttons="kyc/pass kyc/reject",
+    ),
+    Action(
+        "kyc/pass",
+        "Pass",
+        about="kyc_id",
+        subject="kyc/detail",
+        offered=status_in("PENDING"),
+        at_once=True,
+        then="kyc/list",
+        done="The document has passed.",
+    ),
+    Action(
+        "kyc/reject",
+        "Reject",
+        about="kyc_id",
+        subject="kyc/detail",
+        offered=status_in("PENDING"),
+        grave=True,
+        then="kyc/list",
+        done="The document is rejected.",
+    ),
+]

@@ -1,0 +1,40 @@
+// Draws each canvas that has `data-chart`. Floats place the points; tooltips show the server's exact text.
+const COLOURS = ["#1d5c4d", "#5aa58f", "#d9a441"];
+
+function dataset(series, number) {
+  const colour = series.style === "limit" ? "#44504d" : COLOURS[number];
+  return {
+    label: series.title,
+    data: series.points,
+    texts: series.texts,
+    borderColor: colour,
+    backgroundColor: series.style === "limit" ? "transparent" : colour,
+    borderDash: series.style === "limit" ? [5, 4] : [],
+    borderWidth: series.style === "area" ? 0 : 2,
+    fill: series.style === "area" && (number ? "-1" : "origin"),
+    stack: series.style === "area" ? "areas" : series.title,
+    stepped: series.style === "area",
+    pointRadius: 0,
+  };
+}
+
+for (const canvas of document.querySelectorAll("[data-chart]")) {
+  const { labels, series, unit } = JSON.parse(canvas.dataset.chart);
+  new Chart(canvas, {
+    type: "line",
+    data: { labels, datasets: series.map(dataset) },
+    options: {
+      animation: false,
+      maintainAspectRatio: false,
+      interaction: { mode: "index", intersect: false },
+      scales: {
+        x: { grid: { display: false }, ticks: { maxTicksLimit: 4, maxRotation: 0 } },
+        y: { stacked: true, beginAtZero: true, ticks: { maxTicksLimit: 6, callback: (at) => at.toLocaleString("en") + unit } },
+      },
+      plugins: {
+        legend: { position: "bottom", labels: { boxWidth: 12 } },
+        tooltip: { callbacks: { label: ({ dataset, dataIndex }) => `${dataset.label}: ${dataset.texts[dataIndex]}` } },
+      },
+    },
+  });
+}

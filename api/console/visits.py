@@ -1,0 +1,137 @@
+"""One request from a signed-in admin."""
+
+import secrets
+from collections.abc import Iterable, Mapping
+from dataclasses import dataclass
+from functools import cached_property
+from typing import Annotated, Any, NamedTuple
+from urllib.parse import urlsplit
+from zoneinfo import ZoneInfo
+
+from fastapi import Depends, Request
+
+from api.calls import AdminCall, AdminWith
+from api.console import cookies, links
+from api.console.entries import Entries, entries_of
+from api.console.operations import Operation
+from api.console.screens import SCREENS
+from api.console.screens.model import Action, Page, Screen
+from lumbung.records import Choice
+from lumbung.runtime import Runtime
+from lumbung.staff import admins
+
+FORM_FIELDS_MAX = 10_000
+
+
+class Button(NamedTuple):
+    screen: Screen
+    arguments: dict[str, Any]
+    url: str
+
+
+@dataclass(frozen=True)
+class Visit:
+    call: AdminCall
+
+    @property
+    def zone(self) -> ZoneInfo:
+        return self.call.clock.zone
+
+    @property
+    def query(self) -> Entries:
+        return entries_of(self.call.request.query_params.multi_items())
+
+    @property
+    def here(self) -> str:
+        address = self.call.request.url
+        return f"{address.path}?{address.query}".removesuffix("?")
+
+    @cached_property
+    def form_token(self) -> str:
+        return cookies.form_token(self.call.request, self.call.token)
+
+    @cached_property
+    def admin_names(self) -> dict[int, str]:
+        with self.call.begin() as conn:
+            return admins.usernames(conn)
+
+    @property
+    def photo_origin(self) -> str:
+        return photo_origin(self.call.runtime)
+
+    def new_request_id(self) -> str:
+        return secrets.token_hex(16)
+
+    def operation(self, name: str) -> Operation:
+        """That of a screen, or one named directly."""
+        operations: Mapping[str, Operation] = self.call.request.app.state.operations
+        return operations[SCREENS[name].operation or name if name in SCREENS else name]
+
+    def may(self, name: str) -> bool:
+        """Only decides what to offer. The operation checks for itself."""
+        return self.operation(name).allows(self.call.admin)
+
+    def allowed(self, names: Iterable[str]) -> list[str]:
+        return [name for name in names if self.may(name)]
+
+    def ask(self, name: str, values: Mapping[str, object] | None = None, content: bytes = b"") -> Any:
+        return self.operation(name).run(self.call.request, self.call.token, values or {}, content)
+
+    def link_for(self, field: str, value: object) -> str | None:
+        page = links.page_about(field, value)
+        address = links.url(*page) if page and self.may(page[0]) else None
+        return None if address == self.here else address
+
+    def workflow_url(self, page: Page, record: Any) -> str | None:
+        values = {name: value.lower() if isinstance(value, Choice) else value for name, value in record}
+        return self.call.runtime.config.workflow_url(page.workflow.format_map(values)) if page.workflow else None
+
+    def buttons(self, names: str, record: Any, known: Mapping[str, Any] | None = None) -> list[Button]:
+        """Those of the named screens that this admin may use on this record."""
+        values = {**(known or {}), **dict(record or {})}
+        found = []
+        for screen in (SCREENS[name] for name in names.split()):
+            if self.may(screen.name) and (record is None or screen.offered(record)):
+                arguments = screen.arguments(values)
+                back = self.here if isinstance(screen, Action) else None
+                found.append(Button(screen, arguments, links.url(screen.name, arguments, back=back)))
+        return found
+
+
+@dataclass(frozen=True)
+class Form:
+    entries: Entries
+    content: bytes
+
+    def text(self, name: str) -> str:
+        return self.entries.get(name, [""])[0]
+
+
+def photo_origin(runtime: Runtime) -> str:
+    """The one other place from which a page may load pictures."""
+    store = urlsplit(runtime.files.link("any"))
+    return f"{store.scheme}://{store.netloc}"
+
+
+def begin_visit(request: Request) -> Visit:
+    return Visit(AdminWith(None).admit(request, request.cookies.get(cookies.SIGNED_IN, "")))
+
+
+async def read_form(request: Request) -> Form:
+    async with request.form(max_files=1, max_fields=FORM_FIELDS_MAX) as sent:
+        upload = sent.get("file")
+        content = b"" if upload is None or isinstance(upload, str) else await upload.read()
+        return Form(entries_of(sent.multi_items()), content)
+
+
+SignedIn = Annotated[Visit, Depends(begin_visit)]
+
+
+async def _own_form(request: Request, visit: SignedIn) -> Form:
+    form = await read_form(request)
+    cookies.require_own_form(request, cookies.SIGNED_IN, form.entries.get("form_token", []))
+    return form
+
+
+# Every POST of a signed-in admin takes one: it is the guard against requests forged by another site.
+OwnForm = Annotated[Form, Depends(_own_form)]

@@ -1,0 +1,148 @@
+"""The names of fields and choices, as a person would say them."""
+
+import re
+from collections.abc import Sequence
+from enum import Enum
+
+_SPELLINGS = {
+    **{name.lower(): name for name in ("KYC", "SMS", "KTP", "KITAS", "SIM", "VIP", "VOD", "URL", "COIN", "CONSUME")},
+    "whatsapp": "WhatsApp",
+    "topup": "top-up",
+    "email": "e-mail",
+    "otp": "authenticator",
+    "idr": "in rupiah",
+    "max": "maximum",
+    "min": "minimum",
+    "no": "number",
+    "sha256": "SHA-256",
+}
+_LABELS = {
+    "all": "Every open vault that I can see",
+    "at": "Time",
+    "available_after": "Available after",
+    "available_delta": "Available",
+    "below_user_id": "Below user",
+    "biz_type": "What",
+    "delta": "Change",
+    "first_ratio": "First part",
+    "frozen_delta": "Frozen",
+    "id": "Id",
+    "inviter_ids": "Inviters, nearest first",
+    "otp_bound": "Has authenticator",
+    "query": "Search",
+    "ratio": "Coverage ratio",
+    "scope_user_id": "Sees only users below",
+    "since": "From",
+    "step_ratio": "Each later part",
+    "target": "Number or e-mail",
+    "until": "To",
+    "vault_ids": "Or several vault ids",
+}
+_CHOICES = {
+    "NO_INVITING": "No inviting",
+    "NO_TOPUP": "No top-ups",
+    "NO_WITHDRAWAL": "No withdrawals",
+    "REVIEW": "In review",
+    "SUSPENDED": "In suspense",
+    "WAIT": "Not started",
+    "WAITING_FUNDS": "Waiting for funds",
+}
+_HINTS = {
+    "amount": "Like 1500 or 1500.25, with a point for decimals.",
+    "first_ratio": "A part of 1: 0.05 is 5%.",
+    "step_ratio": "A part of 1: 0.1 is 10%.",
+    "scope_user_id": "The id of an agent or a salesman. Empty means every user.",
+    "event_types": "With none ticked, it gets every event.",
+    "password": "At least 12 characters.",
+    "new_password": "At least 12 characters.",
+    "covers": "To get an address, upload the picture from the list of dramas.",
+}
+_PAIR_LABELS = {
+    "aliases": ("Invite code", "User id"),
+    "test_targets": ("Number or e-mail", "Code"),
+    "covers": ("Language, such as id or en", "Picture's address"),
+    "banner_covers": ("Language, such as id or en", "Picture's address"),
+}
+_DELIVERY_OUTCOMES = {
+    "PENDING": "It is on its way.",
+    "DELIVERED": "The provider says that it reached the phone.",
+    "SENT": "The provider took it and gave no receipt. An e-mail may be in the spam folder.",
+    "USED": "It arrived.",
+    "FAILED": "It did not arrive: no channel could deliver it.",
+    "UNKNOWN": "The provider did not say whether it took it, so it was not sent again.",
+    "EXPIRED": "It expired before it could be delivered.",
+    "REPLACED": "A newer code replaced it before it was delivered.",
+    "TEST": "This is a test number, so nothing was sent.",
+}
+_GAPS = {
+    "PROVIDER": "The provider holds less than the books say",
+    "BANK": "The last bank statement is below the books",
+    "BANK_UNPROVEN": "No recent statement vouches for the cash at the bank",
+}
+_TONES = {
+    "good": "ACTIVE APPLIED APPROVED CREDITED DELIVERED DONE EFFECTIVE MATCHED ON_SALE PAID PASSED PUBLISHED READY "
+    "SUCCEEDED USED",
+    "waiting": "ACCEPTED AWAITING_APPROVAL PENDING PREVIEWING QUEUED REFUNDING REVIEW RUNNING SENDING SENT SUBMITTING "
+    "SUSPENDED TRANSCODING UNCONFIRMED UNKNOWN UPLOADING WAIT WAITING_FUNDS WARNING",
+    "bad": "ACTIVITY_FAILING AMOUNT_DIFFERS BLOCKED BLOCKER DIFFERENCE FAILED ONLY_OURS ONLY_THEIRS REJECTED REVERSED "
+    "TURNED_AWAY WORKFLOW_FAILING",
+}
+_TONE_OF = {value: tone for tone, values in _TONES.items() for value in values.split()}
+_SNAKE_CASE = re.compile(r"`?\b[a-z]+(_[a-z]+)+\b`?")
+
+
+def label(name: str) -> str:
+    """For a column or a fact, where "User" reads better than "User id"."""
+    return _LABELS.get(name) or _spoken(re.sub(r"_(at|id|idr)$|_id(?=s$)", "", name))
+
+
+def field_label(name: str) -> str:
+    return _LABELS.get(name) or _spoken(name)
+
+
+def key(name: str) -> str:
+    """A mapping's key: a choice, or something like a language's code."""
+    return choice(name) if isinstance(name, Enum) else name
+
+
+def path(names: Sequence[str]) -> str:
+    return " / ".join(map(label, names))
+
+
+def delivery_outcome(status: str) -> str:
+    return _DELIVERY_OUTCOMES[status]
+
+
+def gap(cause: str) -> str:
+    return _GAPS[cause]
+
+
+def choice(value: str) -> str:
+    return _CHOICES.get(value) or _spoken(value)
+
+
+def tone(value: str) -> str:
+    return _TONE_OF.get(value, "plain")
+
+
+def hint(name: str, description: str) -> str:
+    return description.replace("`", "") or _HINTS.get(name, "")
+
+
+def pair_labels(name: str) -> tuple[str, str]:
+    return _PAIR_LABELS.get(name, ("Language, such as id or en", "Text"))
+
+
+def yes_or_no(value: bool) -> str:
+    return "Yes" if value else "No"
+
+
+def sentence(message: str) -> str:
+    """A message that was written for a program's author, with its fields named as the form names them."""
+    text = _SNAKE_CASE.sub(lambda found: field_label(found[0].strip("`")).lower(), message)
+    return text[:1].upper() + text[1:] + ("" if text.endswith(".") else ".")
+
+
+def _spoken(name: str) -> str:
+    text = " ".join(_SPELLINGS.get(word, word) for word in re.split(r"[_.]", name.lower()))
+    return text[:1].upper() + text[1:]
