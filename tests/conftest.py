@@ -3,7 +3,6 @@ from hypothesis import HealthCheck, settings
 pytest_plugins = [
     "tests.support.servers",
     "tests.support.accounts",
-    "tests.support.business",
     "tests.support.commands",
     "tests.support.console",
     "tests.support.dramas",
@@ -16,6 +15,7 @@ pytest_plugins = [
     "tests.support.savings",
     "tests.support.temporal",
     "tests.support.treasury",
+    "tests.support.business",  # last, since it imports from the others
 ]
 
 settings.register_profile(

@@ -2,8 +2,11 @@ from urllib.parse import parse_qs, urlsplit
 
 import pytest
 
+from lumbung.treasury.webhooks import targets
 from migrate1to2.runs import Mode
 from tests.support.people import new_key
+
+DOWNLOADS = ("statement/export", "ledger/statement")
 
 
 @pytest.fixture
@@ -12,7 +15,7 @@ def config_overrides():
 
 
 @pytest.fixture
-def everything(business, admin, clock, upload_video, bare_episode, sample, run_import):
+def everything(business, admin, clock, upload_video, bare_episode, sample, run_import, sandbox, monkeypatch):
     """`business`, and one of each thing that belongs to no user."""
     upload_video(bare_episode)
     episode = {"episode_id": bare_episode}
@@ -24,7 +27,8 @@ def everything(business, admin, clock, upload_video, bare_episode, sample, run_i
     admin.ok("/v1/admin/sensitive-word/add", words=["judi"])
     admin.ok("/v1/admin/rebuild/start", request_id=new_key(), ladder="WEALTH", reason="New rules")
     admin.ok("/v1/admin/repair/start", request_id=new_key(), reason="Counted twice")
-    admin.ok("/v1/admin/webhook/create", url="https://hooks.example/lumbung")
+    monkeypatch.setattr(targets, "is_public", lambda address: True)  # no worker runs, so nothing is sent
+    admin.ok("/v1/admin/webhook/create", url=sandbox.url.replace("http", "https"))
     admin.ok("/v1/admin/role/save", name="SUPPORT", permissions=["USER_READ"])
     statement = f"date,reference,amount\n{clock.today()},Bank interest,1250.5\n".encode()
     admin.request("POST", "/files/statement", params={"account": "BANK"}, content=statement).raise_for_status()
@@ -42,7 +46,7 @@ def crawl():
             parts = urlsplit(address)
             query = parse_qs(parts.query)
             kind = (parts.path, *sorted(query.keys() - {"back"}), *query.get("tab", ()), *query.get("key", ()))
-            if address.startswith("/console/") and kind not in kinds and not parts.path.endswith("/export"):
+            if address.startswith("/console/") and kind not in kinds and not parts.path.endswith(DOWNLOADS):
                 kinds.add(kind)
                 pages[address] = visitor.open(address)
                 waiting += pages[address].links

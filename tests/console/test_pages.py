@@ -2,6 +2,8 @@ from urllib.parse import urlsplit
 
 import pytest
 
+from api.admin import ROUTERS
+from api.console.operations import operations_of
 from api.console.screens import SCREENS
 from tests.support.business import MARKUP
 
@@ -10,17 +12,19 @@ def failures(pages):
     return {address: page.status for address, page in pages.items() if page.status != 200}
 
 
-def test_every_link_opens_and_every_screen_is_reached(everything, admin, visitor, crawl, sql):
+def test_every_link_opens_and_names_a_real_workflow(everything, admin, visitor, crawl, sql):
     pages = crawl(visitor(admin))
 
     assert failures(pages) == {}
     assert not [address for address, page in pages.items() if MARKUP in page.html]
-    reached = {urlsplit(link).path.removeprefix("/console/") for page in pages.values() for link in page.links}
-    reached |= {action for page in pages.values() for action in page.forms}
-    assert SCREENS.keys() - reached == set()
     linked = {link.rpartition("/")[2] for page in pages.values() for link in page.links if "temporal.example" in link}
     started = {workflow_id for (workflow_id,) in sql("SELECT workflow_id FROM outbox")}
     assert linked - started == set()
+
+
+def test_every_admin_route_has_a_screen():
+    shown_otherwise = {"auth/login", "auth/logout", "delivery/detail", "import/status", "ledger/balances", "product/preview"}
+    assert operations_of(ROUTERS).keys() - SCREENS.keys() == shown_otherwise
 
 
 def test_every_page_opens_with_no_data(admin, visitor, crawl):

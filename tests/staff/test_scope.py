@@ -18,7 +18,7 @@ FILLERS |= {"plan": PLAN | {"first_wait_days": 1}}
 
 def filled(name, operation, aim):
     required = {field.name for field in operation.fields if field.required}
-    fillers = FILLERS | {"request_id": new_key()} | ({"reason": "UNREADABLE"} if name == "kyc/reject" else {})
+    fillers = FILLERS | {"request_id": new_key()} | ({"reason": "PHOTO_UNREADABLE"} if name == "kyc/reject" else {})
     return {field: value for field, value in fillers.items() if field in required} | aim
 
 
@@ -72,11 +72,6 @@ def test_every_such_route_reaches_a_user_eight_levels_below(business, agents_adm
             assert outcome(reply)[0] in (200, 409), (name, aim, reply.text)
 
 
-def test_a_change_to_all_vaults_reaches_only_the_scope(business, agents_admin, approve):
-    approve(agents_admin.ok("/v1/admin/vault/release-all", request_id=new_key(), all=True, reason="A test"))
-
-    due = [
-        user.ok("/v1/vault/list")["items"][0]["schedule"][-1]["planned_at"]
-        for user in (business.inside, business.outside)
-    ]
-    assert due[0] < due[1] - 300 * 86_400
+def test_a_change_to_all_vaults_is_forbidden(make_admin, make_user):
+    change = {"request_id": new_key(), "all": True, "reason": "A test"}
+    assert make_admin(scope=make_user()).refused("/v1/admin/vault/release-all", **change) == (403, "FORBIDDEN")

@@ -23,7 +23,7 @@ class Screen:
     template: str = ""
 
     def arguments(self, known: Mapping[str, Any]) -> dict[str, Any]:
-        return {name: known[name] for name in self.about.split() if known.get(name) not in (None, "")}
+        return {name: known[name] for name in self.about.split() if known.get(name) not in (None, "", 0)}
 
 
 @dataclass(frozen=True, kw_only=True)

@@ -18,7 +18,6 @@ SCREENS: list[Screen] = [
         buttons="ledger/statement treasury/reverse",
         empty="No money has moved.",
     ),
-    Table("ledger/balances", "Balances", about="user_id"),
     Page("ledger/statement", "Download a user's statement", about="user_id biz_type currency since until"),
     Table(
         "topup/list",
