@@ -46,7 +46,10 @@ def shape_of(name: str, value: object) -> str:
 def places_for(name: str, values: Iterable[object]) -> int:
     """Enough decimals for each of a column's amounts, so that all are exact and their points line up."""
     needed = [len(format_amount(value).partition(".")[2]) for value in values if isinstance(value, Decimal)]
-    return max([0 if _NOT_MONEY.search(name) else 2, *needed])
+    if _NOT_MONEY.search(name) and not (name.endswith("_idr") and any(needed)):
+        return max(needed, default=0)
+    places = max([2, *needed])
+    return 4 if places == 3 else places  # in Indonesia, 12.500 reads as twelve and a half thousand
 
 
 def amount(value: Decimal, name: str = "", places: int = 0) -> str:

@@ -1,6 +1,7 @@
 """An action's form: its fields, what it starts with, and what sending it does."""
 
 from dataclasses import dataclass, replace
+from functools import partial
 from typing import Any
 
 from pydantic_core import to_jsonable_python
@@ -60,11 +61,13 @@ def open_form(visit: Visit, action: Action, entered: Entries) -> ActionForm:
     fields = tuple(
         replace(field, hidden=field.name in hidden).offering(options) for field in fields if field.name not in left_out
     )
-    return ActionForm(visit, action, subject, tuple(sorted(fields, key=_place_in_form)))
+    return ActionForm(visit, action, subject, tuple(sorted(fields, key=partial(_place_in_form, action.leads_with.split()))))
 
 
-def _place_in_form(field: Field) -> int:
+def _place_in_form(leading: list[str], field: Field) -> int:
     """Models list inherited fields first, which is seldom the order in which a person thinks of them."""
+    if field.name in leading:
+        return leading.index(field.name) - len(leading)
     if field.name in ("reason", "note"):
         return 2
     return 1 if field.kind in (Kind.TICK, Kind.SOME_OF) or not field.required else 0

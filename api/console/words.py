@@ -17,20 +17,26 @@ _SPELLINGS = {
     "sha256": "SHA-256",
 }
 _LABELS = {
-    "all": "Every open vault that I can see",
+    "all": "Every open vault",
     "at": "Time",
     "available_after": "Available after",
     "available_delta": "Available",
     "below_user_id": "Below user",
     "biz_type": "What",
+    "daily_increment": "Daily increment (%)",
+    "daily_rates": "Daily rates (%)",
+    "default_rate": "Default rate (% a day)",
     "delta": "Change",
+    "entry_ids": "Entries",
     "first_ratio": "First part",
     "frozen_delta": "Frozen",
     "id": "Id",
     "inviter_ids": "Inviters, nearest first",
+    "max_rate": "Highest rate (% a day)",
+    "min_rate": "First day's rate (%)",
     "otp_bound": "Has authenticator",
     "query": "Search",
-    "ratio": "Coverage ratio",
+    "ratio": "Coverage",
     "scope_user_id": "Sees only users below",
     "since": "From",
     "step_ratio": "Each later part",
@@ -126,7 +132,7 @@ def tone(value: str) -> str:
 
 
 def hint(name: str, description: str) -> str:
-    return description.replace("`", "") or _HINTS.get(name, "")
+    return re.sub("^[Nn]ull", "Empty", description.replace("`", "")) or _HINTS.get(name, "")
 
 
 def pair_labels(name: str) -> tuple[str, str]:

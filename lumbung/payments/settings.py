@@ -13,6 +13,8 @@ FEE_RATIO_MAX = Decimal("0.05")
 
 
 class WithdrawalSettings(Setting):
+    """The limits, fee and review of withdrawals."""
+
     key = "payments.withdrawal"
     needs_approval = True
 
@@ -34,6 +36,8 @@ class WithdrawalSettings(Setting):
 
 
 class TopupSettings(Setting):
+    """The limits of top-ups, and how long an invoice stays open."""
+
     key = "payments.topup"
 
     min_amount_idr: WholeRupiah = Decimal(10_000)

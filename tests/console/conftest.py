@@ -38,10 +38,10 @@ def everything(business, admin, clock, upload_video, bare_episode, sample, run_i
 
 @pytest.fixture
 def crawl():
-    """Follows every link from the home page. Returns one page of each kind, by address."""
+    """Follows every link from the user's page and the home page. Returns one page of each kind, by address."""
 
-    def run(visitor):
-        waiting, kinds, pages = ["/console/"], set(), {}
+    def run(visitor, user=None):
+        waiting, kinds, pages = [*([f"/console/user/detail?user_id={user.id}"] if user else []), "/console/"], set(), {}
         for address in waiting:
             parts = urlsplit(address)
             query = parse_qs(parts.query)

@@ -182,7 +182,7 @@ def test_the_charts_draw_and_markup_shows_as_text(business, admin, browse):
 
 def test_no_page_is_wider_than_a_phone(everything, admin, visitor, crawl, browse):
     page, too_wide = browse(admin, PHONE), []
-    for address in crawl(visitor(admin)):
+    for address in crawl(visitor(admin), everything.outside):
         page.goto(address)
         if page.evaluate("document.documentElement.scrollWidth") > PHONE["width"]:
             too_wide.append(address)

@@ -13,7 +13,7 @@ def failures(pages):
 
 
 def test_every_link_opens_and_names_a_real_workflow(everything, admin, visitor, crawl, sql):
-    pages = crawl(visitor(admin))
+    pages = crawl(visitor(admin), everything.outside)
 
     assert failures(pages) == {}
     assert not [address for address, page in pages.items() if MARKUP in page.html]

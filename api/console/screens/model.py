@@ -66,6 +66,7 @@ class Action(Screen):
     subject: str = ""  # the page of the thing that it acts on
     edits: bool = False  # the form starts with the subject's values
     carries: str = ""  # fields that start with the values of the row that links to it
+    leads_with: str = ""  # fields that come first, in this order
     not_with_subject: str = ""  # other ways to name a subject
     choices: Mapping[str, Source] = field(default_factory=dict)
     fields: Callable[[Any], tuple[Field, ...]] | None = None  # when they depend on the subject

@@ -23,7 +23,7 @@ SCREENS: list[Screen] = [
         "topup/list",
         "Top-ups",
         about="user_id order_no",
-        columns="order_no as Order, user_id, status, amount_idr as Paid in, amount as COIN, created_at",
+        columns="order_no as Order, user_id, status, amount_idr as Ordered, amount as COIN, created_at",
         opens="topup/detail",
         workflow="topup-{id}",
         empty="No top-ups to show.",
@@ -33,7 +33,7 @@ SCREENS: list[Screen] = [
         "Top-up",
         about="order_no",
         heading=lambda topup: f"Top-up {topup.order_no}",
-        columns="status, user_id, amount_idr as Paid in, amount as COIN, created_at, expires_at, paid_at, "
+        columns="status, user_id, amount_idr as Ordered, amount as COIN, created_at, expires_at, paid_at, "
         "checkout_id as Provider's checkout, callbacks",
         parts="payment/list",
         workflow="{workflow_id}",

@@ -13,7 +13,13 @@ _on_vaults = partial(
     done="The schedule is changed.",
 )
 _VAULT_CHANGES = "vault/bring-forward vault/change-plan vault/release-all"
-_product_editor = partial(Action, template="product.html", then="product/detail")
+_product_editor = partial(
+    Action,
+    template="product.html",
+    then="product/detail",
+    leads_with="title unit_price discounted_price duration_days settle_mode yield_mode default_rate min_rate "
+    "daily_increment max_rate daily_rates",
+)
 
 SCREENS: list[Screen] = [
     Table(
