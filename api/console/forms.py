@@ -61,7 +61,9 @@ def open_form(visit: Visit, action: Action, entered: Entries) -> ActionForm:
     fields = tuple(
         replace(field, hidden=field.name in hidden).offering(options) for field in fields if field.name not in left_out
     )
-    return ActionForm(visit, action, subject, tuple(sorted(fields, key=partial(_place_in_form, action.leads_with.split()))))
+    return ActionForm(
+        visit, action, subject, tuple(sorted(fields, key=partial(_place_in_form, action.leads_with.split())))
+    )
 
 
 def _place_in_form(leading: list[str], field: Field) -> int:

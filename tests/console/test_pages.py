@@ -1,5 +1,3 @@
-from urllib.parse import urlsplit
-
 import pytest
 
 from api.admin import ROUTERS
@@ -23,7 +21,14 @@ def test_every_link_opens_and_names_a_real_workflow(everything, admin, visitor, 
 
 
 def test_every_admin_route_has_a_screen():
-    shown_otherwise = {"auth/login", "auth/logout", "delivery/detail", "import/status", "ledger/balances", "product/preview"}
+    shown_otherwise = {
+        "auth/login",
+        "auth/logout",
+        "delivery/detail",
+        "import/status",
+        "ledger/balances",
+        "product/preview",
+    }
     assert operations_of(ROUTERS).keys() - SCREENS.keys() == shown_otherwise
 
 

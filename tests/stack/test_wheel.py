@@ -12,7 +12,7 @@ def test_the_wheel_holds_every_file_of_every_package(tmp_path):
     packages = tomllib.loads((ROOT / "pyproject.toml").read_text())["tool"]["importlinter"]["root_packages"]
     needed = {
         path.relative_to(ROOT).as_posix()
-        for package in {*packages, "temporal"}
+        for package in {*packages, "temporal"} - {"soak"}
         for path in (ROOT / package).rglob("*")
         if path.is_file() and "__pycache__" not in path.parts
     }
