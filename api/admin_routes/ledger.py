@@ -1,9 +1,9 @@
 from typing import Annotated
 
-from fastapi import APIRouter
+from fastapi import APIRouter, Response
 
 from api.calls import AdminCall, needs
-from api.downloads import CsvFile
+from api.downloads import RETURNS_CSV, csv_file
 from lumbung.ledger.wallets import Balance
 from lumbung.paging import Items, Listing
 from lumbung.records import Id, Input
@@ -33,8 +33,8 @@ def balances(body: WalletOwner, call: Reader) -> Items[Balance]:
         return Items(items=staff_views.balances_of(conn, call.admin, body.user_id))
 
 
-@router.post("/statement", response_class=CsvFile)
-def statement(body: StatementRequest, call: Reader) -> CsvFile:
+@router.post("/statement", **RETURNS_CSV)
+def statement(body: StatementRequest, call: Reader) -> Response:
     with call.begin_on_replica() as conn:
         content = staff_views.statement_of(conn, call.clock, call.admin, body)
-    return CsvFile.named(f"statement-{body.user_id}.csv", content)
+    return csv_file(f"statement-{body.user_id}.csv", content)

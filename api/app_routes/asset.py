@@ -1,8 +1,8 @@
-from fastapi import APIRouter
+from fastapi import APIRouter, Response
 from starlette.concurrency import run_in_threadpool
 
 from api.calls import Nothing, SignedInUser
-from api.downloads import CsvFile
+from api.downloads import RETURNS_CSV, csv_file
 from lumbung.ledger import wallets
 from lumbung.ledger.wallets import Balance, Buckets, Entry, EntryFilter, HistoryRequest
 from lumbung.money import Amount
@@ -42,11 +42,11 @@ def ledger(body: HistoryRequest, call: SignedInUser) -> Page[Entry]:
         return wallets.history(conn, call.user_id, body)
 
 
-@router.post("/statement", response_class=CsvFile)
-def statement(body: EntryFilter, call: SignedInUser) -> CsvFile:
+@router.post("/statement", **RETURNS_CSV)
+def statement(body: EntryFilter, call: SignedInUser) -> Response:
     """Oldest first, and at most 50,000 entries."""
     with call.begin() as conn:
-        return CsvFile.named("statement.csv", statements.statement_csv(conn, call.clock, call.user_id, body))
+        return csv_file("statement.csv", statements.statement_csv(conn, call.clock, call.user_id, body))
 
 
 @router.post("/transfer-allowance")
