@@ -5,8 +5,10 @@ import os
 import shutil
 import signal
 import subprocess
+import sys
 from contextlib import closing
 from decimal import ROUND_DOWN, Decimal
+from pathlib import Path
 
 import psycopg
 import pytest
@@ -18,6 +20,7 @@ from tests.support.stack import START_SECONDS_MAX, Stack
 from tests.support.waiting import DAY, eventually
 from worker.namespace import SWEEP_SCHEDULE
 
+TOUR = Path(__file__).parents[2] / "examples" / "tour.py"
 FAST = {"LUMBUNG_BULK_STARTS_PER_SECOND": "40", "LUMBUNG_SWEEP_INTERVAL_SECONDS": "3"}
 
 
@@ -104,3 +107,13 @@ def test_the_printed_commands_run_as_they_are(resumed):
     vaults, clock, balances = map(json.loads, shell.stdout.splitlines())
     assert clock["now"] >= vaults["items"][0]["opened_at"] + 30 * DAY
     assert "COIN" in [item["currency"] for item in balances["items"]]
+
+
+def test_the_tour_takes_a_user_from_registration_to_withdrawal(resumed):
+    tour = subprocess.run([sys.executable, TOUR, resumed.folder], capture_output=True, text=True, timeout=200)
+
+    assert tour.returncode == 0, tour.stderr
+    # The top-up, ten days of 0.02% on 300 COIN, and 5% of a vault of 200.
+    assert "Rp 510,600 was paid" in tour.stdout
+    assert resumed.sql("SELECT status, payout_idr FROM withdrawals") == [("SUCCEEDED", 510_600)]
+    assert resumed.lumbung("verify").returncode == 0
