@@ -11,6 +11,7 @@ BENCHMARKS = {
     "api": "bench.api",
     "cohort": "bench.cohort",
     "delivery": "bench.delivery",
+    "history": "bench.history",
     "import": "bench.migrate1to2",
     "ledger": "bench.ledger",
 }

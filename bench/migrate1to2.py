@@ -64,7 +64,7 @@ def _copy_seconds(stack: WorkerStack, source_dsn: str, indexes: list[str]) -> fl
     return seconds
 
 
-def _import(stack: WorkerStack, source_dsn: str) -> dict[str, Any]:
+def run_import(stack: WorkerStack, source_dsn: str) -> dict[str, Any]:
     worker, peak_bytes = psutil.Process(stack.worker.pid), 0
     with open_runtime(stack.config) as runtime:
         began = time.perf_counter()
@@ -99,7 +99,7 @@ def _measure(users: int) -> dict[str, Any]:
         keys_only = _copy_seconds(stack, source_dsn, [])
         copies = [_copy_seconds(stack, source_dsn, LOOKUPS) for _ in range(3)]
         say("Importing")
-        imported = _import(stack, source_dsn)
+        imported = run_import(stack, source_dsn)
     copy_seconds = statistics.median(copies)
     return {
         "users": users,
