@@ -12,9 +12,11 @@ pytest_plugins = [
     "tests.support.legacy",
     "tests.support.people",
     "tests.support.payments",
+    "tests.support.production",
     "tests.support.savings",
     "tests.support.temporal",
     "tests.support.treasury",
+    "tests.support.vaults",
     "tests.support.business",  # last, since it imports from the others
 ]
 

@@ -6,8 +6,8 @@ import pytest
 from lumbung import sweep
 from lumbung.vault.service import VAULT_WORKFLOW
 from tests.support.people import new_key
+from tests.support.vaults import MONTHLY
 from tests.support.waiting import DAY, race
-from tests.vault.conftest import MONTHLY
 
 
 def change(admin, action, **body):

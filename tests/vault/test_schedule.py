@@ -9,7 +9,7 @@ from pydantic import ValidationError
 from lumbung.vault import schedule
 from lumbung.vault.errors import PlanBehind
 from lumbung.vault.plan import Plan
-from tests.vault.conftest import MONTHLY
+from tests.support.vaults import MONTHLY
 
 OPENED_AT = datetime(2031, 1, 1, tzinfo=UTC)
 

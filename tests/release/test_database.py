@@ -1,0 +1,92 @@
+"""Each release's database opens whole: it upgrades, its books hold, it reads as it did, and its money is paid."""
+
+import gzip
+import json
+import subprocess
+from base64 import b64encode
+from datetime import datetime
+from decimal import Decimal
+
+import pytest
+from pydantic import SecretStr
+
+from devstack.binaries import ensure_binaries
+from lumbung.crypto import Keyring, generate_key
+from lumbung.key_rotation import rotate_keys
+from lumbung.tokens import USER_TOKENS
+from lumbung.treasury.verify import verify_books
+from migrations import schema
+from tests.release.recording import RECORDING, RELEASES, keep
+from tests.support.waiting import DAY
+
+# They guard nothing but the made-up rows of these dumps.
+KEYS = {"encryption_keys": "k1:" + b64encode(bytes(32)).decode(), "lookup_key": "0" * 32}
+READS = (
+    *("asset/balances", "asset/ledger", "asset/topup-list", "asset/withdraw-list"),
+    *("vault/list", "holding/list", "kyc/status", "drama/history"),
+)
+
+
+@pytest.fixture
+def config_overrides():
+    return KEYS
+
+
+def read_everything(user):
+    return {path: user.ok(f"/v1/{path}") for path in READS}
+
+
+def as_far_as(released, current):
+    """`current` without the fields that were added after the release."""
+    if isinstance(released, dict) and isinstance(current, dict):
+        return {name: as_far_as(released[name], value) for name, value in current.items() if name in released}
+    if isinstance(released, list) and isinstance(current, list) and len(released) == len(current):
+        return list(map(as_far_as, released, current))
+    return current
+
+
+@pytest.mark.skipif(not RECORDING, reason="RECORD_RELEASE=1 records this version's database")
+def test_record_a_database_with_one_of_everything(business, clock, config):
+    user = business.inside
+    seen = {"now": clock.now().isoformat(), "user_id": user.id, "replies": read_everything(user)}
+    dump = [ensure_binaries() / "pg_dump", "--no-owner", "--no-privileges", config.database_url.get_secret_value()]
+    keep("database.sql.gz", lambda: gzip.compress(subprocess.check_output(dump)))
+    keep("replies.json", lambda: json.dumps(seen).encode())
+    assert seen["replies"]["asset/ledger"]["items"]
+
+
+class TestARelease:
+    @pytest.fixture(params=RELEASES, ids=lambda release: release.name)
+    def release(self, request):
+        return request.param
+
+    @pytest.fixture
+    def config(self, config, release, new_database):
+        url = new_database()
+        subprocess.run(
+            [ensure_binaries() / "psql", "--quiet", "--set", "ON_ERROR_STOP=1", url],
+            input=gzip.decompress((release / "database.sql.gz").read_bytes()),
+            check=True,
+        )
+        return config.model_copy(update={"database_url": SecretStr(url)})
+
+    def test_opens_whole_and_goes_on(self, release, runtime, engine, clock, app, settle, sql):
+        seen = json.loads((release / "replies.json").read_text())
+        clock.moment = datetime.fromisoformat(seen["now"])
+        with engine.begin() as conn:
+            schema.upgrade(conn)
+        user = app.with_token(USER_TOKENS.issue(runtime.token_redis, clock, seen["user_id"]).access_token)
+
+        with engine.begin() as conn:
+            assert not any(verify_books(conn).values())
+        assert as_far_as(seen["replies"], read_everything(user)) == seen["replies"]
+
+        clock.advance(400 * DAY)
+        settle()
+        [vault], [holding] = (user.ok(f"/v1/{kind}/list")["items"] for kind in ("vault", "holding"))
+        assert Decimal(vault["released"]) == Decimal(vault["total"]) == 2400
+        assert (holding["status"], holding["paid_yield"]) == ("ENDED", holding["total_yield"])
+
+        # Rotation decrypts every encrypted value.
+        rotated = rotate_keys(engine, Keyring(f"{generate_key('k2')},{KEYS['encryption_keys']}", KEYS["lookup_key"]))
+        assert sum(count for _, count in rotated) > 0
