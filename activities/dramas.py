@@ -1,9 +1,9 @@
-import asyncio
 from datetime import datetime
 
 from temporalio import activity
 
 from activities.base import Activities
+from activities.heartbeats import with_heartbeats
 from lumbung.dramas import job_steps, partitions, uploads
 from lumbung.dramas.subtitle_jobs import JobStatus
 from lumbung.dramas.videos import VideoStatus
@@ -11,7 +11,6 @@ from workflows.payloads import Ref, Step
 
 POLL_SECONDS_MIN = 5
 POLL_SECONDS_MAX = 300
-HEARTBEAT_SECONDS = 5
 
 _VIDEO_WAITS = {VideoStatus.UPLOADING: "the file to reach VOD", VideoStatus.TRANSCODING: "VOD to finish transcoding"}
 _JOB_WAITS = {
@@ -31,11 +30,7 @@ class DramaActivities(Activities):
 
     @activity.defn
     async def follow_subtitle_job(self, ref: Ref) -> Step:
-        step = asyncio.create_task(asyncio.to_thread(job_steps.follow, self.runtime, ref.id))
-        while not step.done():
-            activity.heartbeat()
-            await asyncio.wait([step], timeout=HEARTBEAT_SECONDS)
-        job = step.result()
+        job = await with_heartbeats(lambda: job_steps.follow(self.runtime, ref.id))
         if job.status is JobStatus.UNCONFIRMED:
             return Step(job.status, "GhostCut's callback, or for staff to link or cancel the job")
         if job.status not in _JOB_WAITS:

@@ -1,20 +1,16 @@
-import asyncio
 import threading
 import time
-from collections.abc import Callable
 from contextlib import suppress
-from typing import TypeVar
 
 from temporalio import activity
 
 from activities.base import Activities
+from activities.heartbeats import with_heartbeats
 from migrate1to2 import control, runner
 from migrate1to2.errors import ImportNotRunning, NothingToApprove
 from migrate1to2.runs import State
 from workflows.migrate1to2 import Command, StageRef, Standing
 from workflows.payloads import Ref, Step
-
-T = TypeVar("T")
 
 # One activity does batches for this long, so that a history grows with time and not with rows.
 SLICE_SECONDS = 30.0
@@ -24,7 +20,7 @@ _COMMANDS = {"pause": control.pause, "resume": control.resume, "approve": contro
 class ImportActivities(Activities):
     @activity.defn
     async def advance_import(self, ref: Ref) -> Standing:
-        run, reached = await _with_heartbeats(lambda: runner.advance(self.runtime, ref.id))
+        run, reached = await with_heartbeats(lambda: runner.advance(self.runtime, ref.id))
         if run.state is not State.RUNNING:
             return Standing(run.id, Step(run.state.value))
         if reached.waiting_for:
@@ -39,7 +35,7 @@ class ImportActivities(Activities):
             return time.monotonic() > deadline or abandoned.is_set()
 
         try:
-            return await _with_heartbeats(
+            return await with_heartbeats(
                 lambda: runner.work_on(self.runtime, ref.run_id, ref.stage, time_is_up), abandoned
             )
         finally:
@@ -52,14 +48,4 @@ class ImportActivities(Activities):
             with suppress(ImportNotRunning, NothingToApprove), self.runtime.engine.begin() as conn:
                 _COMMANDS[command.name](conn, self.runtime.clock, None)
 
-        await _with_heartbeats(steer)
-
-
-async def _with_heartbeats(work: Callable[[], T], on_shutdown: threading.Event | None = None) -> T:
-    """One statement may take minutes, yet a dead worker must be noticed in seconds."""
-    task = asyncio.ensure_future(asyncio.to_thread(work))
-    while not (await asyncio.wait([task], timeout=1))[0]:
-        activity.heartbeat()
-        if on_shutdown and activity.is_worker_shutdown():
-            on_shutdown.set()
-    return task.result()
+        await with_heartbeats(steer)

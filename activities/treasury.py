@@ -1,27 +1,20 @@
-import asyncio
-from collections.abc import Callable
-from typing import TypeVar
-
 from temporalio import activity
 
 from activities.base import Activities
+from activities.heartbeats import with_heartbeats
 from lumbung.treasury import book_checks, upkeep
 from lumbung.treasury.webhooks import delivery
 from workflows.payloads import Ref, Step
-
-HEARTBEAT_SECONDS = 5
-
-T = TypeVar("T")
 
 
 class TreasuryActivities(Activities):
     @activity.defn
     async def keep_treasury_up(self) -> None:
-        await _with_heartbeats(lambda: upkeep.keep_up(self.runtime.engine, self.runtime.clock))
+        await with_heartbeats(lambda: upkeep.keep_up(self.runtime.engine, self.runtime.clock))
 
     @activity.defn
     async def check_books(self, ref: Ref) -> Step:
-        check = await _with_heartbeats(lambda: book_checks.run_requested(self.runtime, ref.id))
+        check = await with_heartbeats(lambda: book_checks.run_requested(self.runtime, ref.id))
         return Step(check.status)
 
     @activity.defn
@@ -36,12 +29,3 @@ class TreasuryActivities(Activities):
             return Step("CURRENT", "the next events", 0)
         waiting_for = f"attempt {progress.failures + 1}, at {clock.describe(progress.next_attempt_at)}"
         return Step("RETRYING", waiting_for, clock.seconds_until(progress.next_attempt_at))
-
-
-async def _with_heartbeats(work: Callable[[], T]) -> T:
-    """One query over a large ledger can take minutes, and a dead worker must still be noticed in seconds."""
-    running = asyncio.ensure_future(asyncio.to_thread(work))
-    while not running.done():
-        activity.heartbeat()
-        await asyncio.wait([running], timeout=HEARTBEAT_SECONDS)
-    return running.result()

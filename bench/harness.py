@@ -38,6 +38,13 @@ def percentile(values: Sequence[float], percent: int) -> float:
     return statistics.quantiles(values, n=100, method="inclusive")[percent - 1]
 
 
+def upgrade_schema(database_url: str) -> None:
+    engine = db.open_engine(database_url)
+    with engine.begin() as conn:
+        schema.upgrade(conn)
+    engine.dispose()
+
+
 @contextmanager
 def migrated_postgres() -> Iterator[str]:
     """The URL of an empty Lumbung database on a server of its own, with fsync on."""
@@ -45,10 +52,7 @@ def migrated_postgres() -> Iterator[str]:
         TemporaryDirectory(prefix="lumbung-bench-") as folder,
         Postgres(ensure_binaries(), Path(folder) / "postgres", free_port(), secrets.token_hex()) as server,
     ):
-        engine = db.open_engine(server.url)
-        with engine.begin() as conn:
-            schema.upgrade(conn)
-        engine.dispose()
+        upgrade_schema(server.url)
         yield server.url
 
 

@@ -7,6 +7,7 @@ from dataclasses import dataclass, fields
 from pathlib import Path
 from unittest import mock
 
+from bench.harness import upgrade_schema
 from cli.context import load_config
 from devstack.addresses import Ports
 from devstack.binaries import ensure_binaries
@@ -18,7 +19,6 @@ from devstack.ports import free_port
 from devstack.servers import Postgres, Redis, Temporal
 from lumbung import db
 from lumbung.config import Config
-from migrations import schema
 
 
 @dataclass(frozen=True)
@@ -51,9 +51,6 @@ def worker_stack(path: Path) -> Iterator[WorkerStack]:
     with ExitStack() as running:
         for server in (postgres, redis, temporal):
             running.enter_context(server)
-        engine = db.open_engine(postgres.url)
-        with engine.begin() as conn:
-            schema.upgrade(conn)
-        engine.dispose()
+        upgrade_schema(postgres.url)
         worker = running.enter_context(Worker("worker", ["worker"], folder, environment))
         yield WorkerStack(postgres, temporal, worker, environment, config)

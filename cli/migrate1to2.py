@@ -85,7 +85,10 @@ def run(
 @app.command()
 def verify(
     source: Annotated[
-        str | None, typer.Option(metavar="DSN", help="Where the 1.0 database is now, if it has moved.")
+        str | None,
+        typer.Option(
+            metavar="DSN", envvar="LUMBUNG_IMPORT_SOURCE", help="Where the 1.0 database is now, if it has moved."
+        ),
     ] = None,
     report: ReportFile = None,
     data_dir: DataDir = None,

@@ -57,6 +57,14 @@ groups:
         for: 10m
         labels: {severity: page}
         annotations: {summary: "{{ $value }} workflows are stuck: {{ $labels.cause }}."}
+      - alert: ActivityNeverSucceeds
+        # Scheduled work is not retried, so it never counts as stuck.
+        expr: >-
+          sum by (activity) (increase(lumbung_activity_seconds_count{outcome="failed"}[10m])) > 0
+          unless sum by (activity) (increase(lumbung_activity_seconds_count{outcome="done"}[10m])) > 0
+        for: 15m
+        labels: {severity: page}
+        annotations: {summary: "Every attempt of {{ $labels.activity }} fails."}
       - alert: WorkflowsNotWatched
         expr: time() - max(lumbung_workflows_watched_timestamp_seconds) > 600
         for: 5m

@@ -40,7 +40,9 @@ class Config(BaseSettings):
     )
 
     environment: Literal["production", "embedded"] = "production"
-    public_url: str = Field(description="Where users and providers reach the app process.")
+    public_url: Annotated[str, AfterValidator(lambda url: url.rstrip("/"))] = Field(
+        description="Where users and providers reach the app process."
+    )
 
     sandbox_url: str | None = Field(None, description="Set by the embedded stack, and ignored outside it.")
 

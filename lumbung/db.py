@@ -99,6 +99,13 @@ def jsonb(value: object) -> Jsonb:
     return Jsonb(value, dumps=to_json)
 
 
+def lock_name(conn: Connection, name: str, *, shared: bool = False) -> None:
+    """An advisory lock, held until the transaction ends, for what has no row to lock."""
+    execute(
+        conn, f"SELECT pg_advisory_xact_lock{'_shared' if shared else ''}(hashtextextended(%(name)s, 0))", name=name
+    )
+
+
 def use_one_snapshot(conn: Connection) -> None:
     """Makes the rest of a new transaction read the database as of one instant."""
     execute(conn, "SET TRANSACTION ISOLATION LEVEL REPEATABLE READ")

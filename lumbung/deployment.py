@@ -14,8 +14,13 @@ def adopt_rate(conn: Connection, coin_idr: int) -> None:
     require_rate(conn, coin_idr)
 
 
+def stored_rate(conn: Connection) -> int:
+    coin_idr: int = db.scalar(conn, "SELECT coin_idr FROM deployment")
+    return coin_idr
+
+
 def require_rate(conn: Connection, coin_idr: int) -> None:
-    stored = db.scalar(conn, "SELECT coin_idr FROM deployment")
+    stored = stored_rate(conn)
     if stored != coin_idr:
         raise Fault(
             f"LUMBUNG_COIN_IDR is {coin_idr}, but this database keeps its books at {stored} rupiah to the COIN. "

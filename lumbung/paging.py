@@ -1,6 +1,7 @@
 """Cursor pages for the app, offset listings for admins."""
 
 import base64
+from collections.abc import Callable
 from typing import Annotated, Any, Generic, TypeVar
 
 from pydantic import Field
@@ -57,6 +58,12 @@ def decode_cursor(cursor: str | None, parts: int = 1) -> list[int]:
     return [int.from_bytes(raw[start : start + 8], signed=True) for start in range(0, len(raw), 8)]
 
 
+def page_of(found: list[T], request: PageRequest, position: Callable[[T], tuple[int, ...]]) -> Page[T]:
+    """`found` holds one row more than the page, if there is one."""
+    items = found[: request.page_size]
+    return Page(items=items, next_cursor=encode_cursor(*position(items[-1])) if len(found) > len(items) else None)
+
+
 def fetch_page(
     conn: Connection, model: type[R], sql: str, page: PageRequest, /, *, key: str = "id", **params: object
 ) -> Page[R]:
@@ -69,8 +76,7 @@ def fetch_page(
         below=below,
         **params,
     )
-    items = found[: page.page_size]
-    return Page(items=items, next_cursor=encode_cursor(getattr(items[-1], key)) if len(found) > len(items) else None)
+    return page_of(found, page, lambda row: (getattr(row, key),))
 
 
 def fetch_listing(

@@ -66,7 +66,7 @@ def activity_recovered(conn: Connection, workflow_id: str) -> None:
 
 def replace_failing_workflows(conn: Connection, failing: Sequence[Sighting]) -> None:
     """Takes all that Temporal reports now, and forgets what has recovered or gone silent."""
-    db.execute(conn, "SELECT pg_advisory_xact_lock(hashtext('lumbung.stuck_workflows'))")
+    db.lock_name(conn, "stuck_workflows")
     note(conn, StuckCause.WORKFLOW_FAILING, failing)
     db.execute(
         conn,

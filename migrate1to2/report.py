@@ -5,7 +5,7 @@ from decimal import Decimal
 
 from sqlalchemy import Connection
 
-from lumbung import db, paging
+from lumbung import db, deployment, paging
 from lumbung.ledger.books import read_books
 from lumbung.money import format_amount
 from lumbung.paging import Listing, Window
@@ -120,7 +120,7 @@ def _checklist(conn: Connection, run: Run, cases: Sequence[CaseCount]) -> list[T
         tasks.append(Task(task="Appoint admins. These came from 1.0 and have no role.", items=appointees))
     owed = next((Decimal(tally.source) for tally in run.tallies if tally.name == preflight.TO_IMPORT), Decimal(0))
     if to_fund := read_books(conn).shortfall if run.has_opened else owed:
-        rupiah = to_fund * db.scalar(conn, "SELECT coin_idr FROM deployment")
+        rupiah = to_fund * deployment.stored_rate(conn)
         amount = f"{format_amount(to_fund)} COIN (Rp {rupiah.to_integral_value('ROUND_UP'):,f})"
         tasks.append(Task(task=f"Fund {amount}. Top-ups and savings sales stay closed until all of it is covered."))
     if drafts := details(products.DRAFTED.reason):

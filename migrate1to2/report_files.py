@@ -34,6 +34,7 @@ def write_report(report: Report, clock: Clock, path: Path) -> tuple[Path, Path]:
     json_path, html_path = (path.with_suffix(".json"), path) if is_page else (path, path.with_suffix(".html"))
     for target, parts in ((json_path, [report.model_dump_json(indent=1)]), (html_path, render_html(report, clock))):
         target.touch(mode=0o600)
+        target.chmod(0o600)  # it may have been there already
         with target.open("w", encoding="utf-8") as file:
             file.writelines(parts)
     return json_path, html_path

@@ -150,7 +150,7 @@ def last_compared(conn: Connection) -> Run:
 
 def lock(conn: Connection, *, for_batch: bool = False) -> None:
     """Batches run side by side. Whatever starts, ends or steers a run waits for them, and they for it."""
-    db.execute(conn, f"SELECT pg_advisory_xact_lock{'_shared' if for_batch else ''}(hashtext('lumbung.import'))")
+    db.lock_name(conn, "import", shared=for_batch)
 
 
 def update(conn: Connection, run_id: int, **values: object) -> None:

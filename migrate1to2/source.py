@@ -125,10 +125,15 @@ STAFF_COMMENT_COUNT = "SELECT count(*) FROM users WHERE comment <> ''"
 
 # S5
 
-VERIFICATIONS = """
+
+def _time(column: str) -> str:
+    return f"least(greatest({column}, '1970-01-01'), '3000-01-01')"
+
+
+VERIFICATIONS = f"""
     SELECT id, user_id, status, upper(btrim(coalesce(country, ''))), coalesce(first_name, ''), coalesce(last_name, ''),
            id_type, coalesce(number, ''), nullif(front_url, ''), nullif(back_url, ''),
-           least(greatest(created_at, '1970-01-01'), '3000-01-01')::text
+           {_time("created_at")}::text
     FROM verifications WHERE id > %(after)s ORDER BY id LIMIT %(limit)s"""
 
 # S6
@@ -136,10 +141,6 @@ VERIFICATIONS = """
 
 def _batch(table: str, columns: str, condition: str = "true") -> str:
     return f"SELECT id, {columns} FROM {table} WHERE id > %(after)s AND {condition} ORDER BY id LIMIT %(limit)s"
-
-
-def _time(column: str) -> str:
-    return f"least(greatest({column}, '1970-01-01'), '3000-01-01')"
 
 
 _CREATED, _UPDATED = _time("created_at"), _time("updated_at")
@@ -326,7 +327,7 @@ EXPECTED_DOCUMENTS = f"""
            nullif(back_url, '')
     FROM (SELECT *, bool_or({_MOVED}) OVER (PARTITION BY user_id) AS moved,
                  row_number() OVER (PARTITION BY user_id ORDER BY status = {KYC_PENDING} DESC, created_at DESC, id DESC)
-          FROM verifications WHERE user_id IN (SELECT user_id FROM users WHERE {_IS_USER})) ranked
+          FROM verifications WHERE user_id IN {_USERS}) ranked
     WHERE status = {KYC_PASSED} OR (status = {KYC_PENDING} AND row_number = 1) ORDER BY id"""
 
 _ADDED = "created_at >= %(moved_since)s"

@@ -20,6 +20,19 @@ RETRY = RetryPolicy(maximum_interval=timedelta(seconds=30))
 HISTORY_EVENTS_MAX = 500
 
 
+def history_is_long() -> bool:
+    info = workflow.info()
+    return info.is_continue_as_new_suggested() or info.get_current_history_length() > HISTORY_EVENTS_MAX
+
+
+def show(step: Step, shown: Step | None) -> None:
+    """Tells Temporal's UI."""
+    if shown is None or shown.state != step.state:
+        owner = [] if step.user_id is None else [USER_ID.value_set(step.user_id)]
+        workflow.upsert_search_attributes([STATE.value_set(step.state), *owner])
+    workflow.set_current_details(f"Waiting for {step.waiting_for}." if step.waiting_for else "Finished.")
+
+
 class EntityWorkflow:
     """A subclass names its step, and its run method calls `follow`."""
 
@@ -47,7 +60,8 @@ class EntityWorkflow:
         while True:
             self._woken = False  # cleared before the step, so that a wake-up during it still counts
             step = await self._take_step(ref)
-            self._show(step)
+            show(step, self._step)
+            self._step = step
             if step.waiting_for is None:
                 if not self._woken:
                     return step.state
@@ -56,8 +70,7 @@ class EntityWorkflow:
                     await workflow.wait_condition(
                         lambda: self._woken, timeout=step.wait_seconds, timeout_summary=f"Until {step.waiting_for}"
                     )
-            info = workflow.info()
-            if info.is_continue_as_new_suggested() or info.get_current_history_length() > HISTORY_EVENTS_MAX:
+            if history_is_long():
                 await workflow.wait_condition(workflow.all_handlers_finished)
                 workflow.continue_as_new(ref)
 
@@ -76,10 +89,3 @@ class EntityWorkflow:
             summary=self.step_summary,
         )
         return step
-
-    def _show(self, step: Step) -> None:
-        if self._step is None or self._step.state != step.state:
-            owner = [] if step.user_id is None else [USER_ID.value_set(step.user_id)]
-            workflow.upsert_search_attributes([STATE.value_set(step.state), *owner])
-        workflow.set_current_details(f"Waiting for {step.waiting_for}." if step.waiting_for else "Finished.")
-        self._step = step

@@ -8,7 +8,7 @@ from temporalio import workflow
 from temporalio.common import RetryPolicy
 from temporalio.exceptions import ChildWorkflowError, WorkflowAlreadyStartedError
 
-from workflows.entity import HISTORY_EVENTS_MAX, STATE
+from workflows.entity import history_is_long, show
 from workflows.payloads import Ref, Step
 
 # Someone is watching, at night, so an outage is tried again sooner than elsewhere.
@@ -36,11 +36,6 @@ class Standing:
     stage: str | None = None  # to work on now
 
 
-def _history_is_long() -> bool:
-    info = workflow.info()
-    return info.is_continue_as_new_suggested() or info.get_current_history_length() > HISTORY_EVENTS_MAX
-
-
 @workflow.defn(name="migrate1to2")
 class ImportWorkflow:
     @workflow.init
@@ -63,7 +58,8 @@ class ImportWorkflow:
                 retry_policy=RETRY,
                 summary="Find what comes next",
             )
-            self._show(standing)
+            show(standing.step, self._step)
+            self._run_id, self._step = standing.run_id, standing.step
             if standing.stage:
                 await self._run_stage(standing.stage)
             elif standing.step.waiting_for:
@@ -71,7 +67,7 @@ class ImportWorkflow:
             await workflow.wait_condition(workflow.all_handlers_finished)
             if standing.step.waiting_for is None and not self._woken:
                 return standing.step.state
-            if _history_is_long():
+            if history_is_long():
                 workflow.continue_as_new(Ref(self._run_id))
 
     @workflow.signal
@@ -116,13 +112,6 @@ class ImportWorkflow:
             # Someone terminated it, or it belongs to a terminated parent and is about to go. Its work is saved.
             await workflow.sleep(1, summary=f"Before starting {stage} again")
 
-    def _show(self, standing: Standing) -> None:
-        step = standing.step
-        if self._step is None or self._step.state != step.state:
-            workflow.upsert_search_attributes([STATE.value_set(step.state)])
-        workflow.set_current_details(f"Waiting for {step.waiting_for}." if step.waiting_for else "Finished.")
-        self._run_id, self._step = standing.run_id, step
-
 
 @workflow.defn(name="migrate1to2-stage")
 class ImportStageWorkflow:
@@ -138,5 +127,5 @@ class ImportStageWorkflow:
             retry_policy=RETRY,
             summary=f"Batches of {ref.stage}",
         ):
-            if _history_is_long():
+            if history_is_long():
                 workflow.continue_as_new(ref)

@@ -8,7 +8,7 @@ from lumbung.dramas import job_steps, subtitle_jobs, subtitles
 from lumbung.dramas.catalogue import EpisodeRef
 from lumbung.dramas.subtitle_jobs import EraseOrder, Job, JobOrdered, JobRef, JobSearch, TranslateOrder, WorkLink
 from lumbung.dramas.subtitles import Subtitle
-from lumbung.dramas.texts import Language
+from lumbung.languages import Language
 from lumbung.paging import Items, Listing
 from lumbung.records import BIGINT_MAX
 from lumbung.staff.permissions import Permission

@@ -1,8 +1,9 @@
 from fastapi import APIRouter
 
 from api.calls import Anyone
+from lumbung.languages import Language
 from lumbung.records import Input
-from lumbung.settings.content import AppContent, Language, content_for
+from lumbung.settings.content import AppContent, content_for
 
 router = APIRouter(prefix="/v1/content", tags=["content"])
 

@@ -7,10 +7,9 @@ from sqlalchemy import Connection
 
 from lumbung import db, paging
 from lumbung.clock import Clock
-from lumbung.dramas.cursors import page_of
 from lumbung.dramas.errors import DramaNotFound, EpisodeNotFound
 from lumbung.dramas.texts import PerLanguage, Query, fold
-from lumbung.paging import Page, PageRequest
+from lumbung.paging import Page, PageRequest, page_of
 from lumbung.providers.vod import Stream
 from lumbung.records import Choice, Id, Input, Record, UnixTime
 

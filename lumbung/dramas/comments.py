@@ -11,12 +11,11 @@ from lumbung import db, paging
 from lumbung.clock import Clock
 from lumbung.dramas import catalogue, words
 from lumbung.dramas.catalogue import EpisodeRef
-from lumbung.dramas.cursors import page_of
 from lumbung.dramas.errors import CommentBlocked, CommentNotFound
 from lumbung.dramas.settings import DramaSettings
 from lumbung.dramas.texts import Query, Seconds
 from lumbung.errors import InvalidRequest
-from lumbung.paging import Listing, Page, PageRequest, Window
+from lumbung.paging import Listing, Page, PageRequest, Window, page_of
 from lumbung.records import Id, Input, Record, UnixTime
 from lumbung.staff import audit
 from lumbung.staff.admins import Admin

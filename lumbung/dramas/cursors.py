@@ -1,23 +1,13 @@
 """Pages in an order that is not the id's alone."""
 
-from collections.abc import Callable
 from datetime import UTC, datetime, timedelta
-from typing import TypeVar
 
 from lumbung.errors import InvalidRequest
-from lumbung.paging import Page, PageRequest, decode_cursor, encode_cursor
+from lumbung.paging import PageRequest, decode_cursor
 from lumbung.records import BIGINT_MAX
-
-T = TypeVar("T")
 
 _EPOCH = datetime(1970, 1, 1, tzinfo=UTC)
 _MICROSECOND = timedelta(microseconds=1)
-
-
-def page_of(found: list[T], request: PageRequest, position: Callable[[T], tuple[int, int]]) -> Page[T]:
-    """`found` holds one row more than the page, if there is one."""
-    items = found[: request.page_size]
-    return Page(items=items, next_cursor=encode_cursor(*position(items[-1])) if len(found) > len(items) else None)
 
 
 def time_position(moment: datetime, row_id: int) -> tuple[int, int]:

@@ -4,8 +4,8 @@ from lumbung import db
 from lumbung.clock import Clock
 from lumbung.dramas import catalogue
 from lumbung.dramas.catalogue import DRAMA_COLUMNS, Drama
-from lumbung.dramas.cursors import before_time, page_of, time_position
-from lumbung.paging import Page, PageRequest
+from lumbung.dramas.cursors import before_time, time_position
+from lumbung.paging import Page, PageRequest, page_of
 from lumbung.records import UnixTime
 
 

@@ -5,9 +5,9 @@ from sqlalchemy import Connection
 from lumbung import db
 from lumbung.clock import Clock
 from lumbung.dramas.catalogue import Episode
-from lumbung.dramas.cursors import before_time, page_of, time_position
+from lumbung.dramas.cursors import before_time, time_position
 from lumbung.dramas.texts import PerLanguage
-from lumbung.paging import Page, PageRequest
+from lumbung.paging import Page, PageRequest, page_of
 from lumbung.records import Record, UnixTime
 
 

@@ -51,7 +51,7 @@ def follow(runtime: Runtime, job_id: int) -> Job:
 
 
 def _submit(runtime: Runtime, client: GhostCut, job: Job) -> None:
-    callback_url = f"{runtime.config.public_url.rstrip('/')}{CALLBACK_PATH}/{job.reference}"
+    callback_url = f"{runtime.config.public_url}{CALLBACK_PATH}/{job.reference}"
     sending = {JobStatus.SUBMITTING, JobStatus.UNCONFIRMED}
     if not _move(runtime, job, {JobStatus.QUEUED}, JobStatus.SUBMITTING):
         return

@@ -11,4 +11,4 @@ def store(files: ObjectStore, public_url: str, content: bytes) -> str:
     """Returns the picture's address."""
     key = new_key(FOLDER, image_extension(content))
     files.put(key, content)
-    return f"{public_url.rstrip('/')}/files/{key}"
+    return f"{public_url}/files/{key}"

@@ -19,8 +19,8 @@ from lumbung.dramas.errors import (
     VideoUnsuitable,
 )
 from lumbung.dramas.shelf import EPISODES
-from lumbung.dramas.texts import Language
 from lumbung.dramas.videos import Video, VideoStatus
+from lumbung.languages import Language
 from lumbung.outbox import Lane, WorkflowKind
 from lumbung.paging import Listing, Window
 from lumbung.providers.ghostcut import VIDEO_SECONDS_MAX, Work

@@ -6,20 +6,12 @@ from typing import Annotated
 
 from pydantic import AfterValidator, Field, StringConstraints
 
+from lumbung.languages import Language
+
 LANGUAGES_MAX = 30
-_LANGUAGE_TAG = re.compile(r"[a-z]{2,3}(-[a-z0-9]{2,8}){0,2}")
 _WEB_ADDRESS = re.compile(r"https?://[^\s/\x00-\x1f][^\s\x00-\x1f]*", re.IGNORECASE)
 # Accents and variation selectors. The marks of Thai and the Indic scripts are letters of their words, and stay.
 _DECORATION = re.compile("[\u0300-\u036f\ufe00-\ufe0f]")
-
-
-def language_tag(spelling: str) -> str:
-    """`ZH_cn` is `zh-CN`."""
-    tag = spelling.strip().lower().replace("_", "-")
-    if not _LANGUAGE_TAG.fullmatch(tag):
-        raise ValueError("must be a language tag, such as id, en or zh-CN")
-    language, *rest = tag.split("-")
-    return "-".join([language, *(part.upper() if len(part) == 2 else part.title() for part in rest)])
 
 
 def is_web_address(text: str) -> bool:
@@ -43,7 +35,6 @@ def search_text(titles: dict[str, str]) -> str:
     return "\n".join(map(fold, titles.values()))
 
 
-Language = Annotated[str, AfterValidator(language_tag)]
 WebAddress = Annotated[str, StringConstraints(strip_whitespace=True, max_length=2000), AfterValidator(_web_address)]
 _Title = Annotated[str, StringConstraints(strip_whitespace=True, min_length=1, max_length=200)]
 _Description = Annotated[str, StringConstraints(strip_whitespace=True, min_length=1, max_length=5000)]

@@ -38,8 +38,7 @@ class SeasonWindow(Window):
 
 def lock_open(conn: Connection, *, alone: bool = False) -> int:
     """The open season's id. Reports share this lock, and a close, a load or a repair takes it alone."""
-    function = "pg_advisory_xact_lock" if alone else "pg_advisory_xact_lock_shared"
-    db.execute(conn, f"SELECT {function}(hashtext('lumbung.exhibitions'))")
+    db.lock_name(conn, "exhibitions", shared=not alone)
     return open_id(conn)
 
 

@@ -1,10 +1,13 @@
 from io import BytesIO
+from threading import BoundedSemaphore
 
 from PIL import Image, ImageOps
 
 from lumbung.files.errors import InvalidImage
 
 PIXELS_MAX = 60_000_000
+# A small file can decode to 240 MB.
+_DECODING_SLOTS = BoundedSemaphore(2)
 _EXTENSIONS = {"JPEG": "jpg", "MPO": "jpg", "PNG": "png", "WEBP": "webp"}  # MPO is the JPEG that many phones write
 
 
@@ -24,7 +27,7 @@ def thumbnail(content: bytes, side_max: int) -> bytes:
     """An upright WebP without the metadata, which may say where a photo was taken."""
     image_extension(content)
     try:
-        with Image.open(BytesIO(content)) as image:
+        with _DECODING_SLOTS, Image.open(BytesIO(content)) as image:
             image.thumbnail((side_max, side_max))
             small = BytesIO()
             ImageOps.exif_transpose(image).convert("RGBA").save(small, "WEBP")

@@ -40,7 +40,7 @@ class FolderStore:
     """With more than one machine, the folder must be shared."""
 
     def __init__(self, folder: Path, public_url: str, keyring: Keyring, clock: Clock) -> None:
-        self._folder, self._public_url, self._keyring, self._clock = folder, public_url.rstrip("/"), keyring, clock
+        self._folder, self._public_url, self._keyring, self._clock = folder, public_url, keyring, clock
 
     def put(self, key: str, content: bytes) -> None:
         path = self._folder / key

@@ -70,6 +70,10 @@ def balances(conn: Connection, user_id: int) -> list[Balance]:
     )
 
 
+def coin_balance(conn: Connection, user_id: int) -> Balance:
+    return next(row for row in balances(conn, user_id) if row.currency is Currency.COIN)
+
+
 def balances_at(conn: Connection, user_id: int, moment: datetime) -> list[Buckets]:
     """As the last entry up to the end of that second left them."""
     return db.fetch_all(

@@ -72,9 +72,8 @@ def offers(conn: Connection, clock: Clock, request: OfferRequest) -> Page[Offer]
         below_id=below_id,
         **params,
     )
-    shown = found[: request.page_size]
-    cursor = paging.encode_cursor(shown[-1].sort_weight, shown[-1].product_id) if len(found) > len(shown) else None
-    return Page(items=[_as_offer(product, now) for product in shown], next_cursor=cursor)
+    page = paging.page_of(found, request, lambda product: (product.sort_weight, product.product_id))
+    return Page(items=[_as_offer(product, now) for product in page.items], next_cursor=page.next_cursor)
 
 
 def offer(conn: Connection, clock: Clock, product_id: int) -> Offer:

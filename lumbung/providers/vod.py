@@ -110,7 +110,7 @@ def callback_signature(callback_url: str, timestamp: str, key: str) -> str:
 
 def check_callback(config: VodConfig, public_url: str, headers: Mapping[str, str], now: datetime) -> None:
     timestamp = headers.get("x-vod-timestamp", "")
-    callback_url = public_url.rstrip("/") + CALLBACK_PATH
+    callback_url = public_url + CALLBACK_PATH
     expected = callback_signature(callback_url, timestamp, config.callback_key.get_secret_value())
     signed = hmac.compare_digest(headers.get("x-vod-signature", "").lower().encode(), expected.encode())
     fresh = re.fullmatch("[0-9]{1,12}", timestamp) and abs(now.timestamp() - int(timestamp)) <= CALLBACK_AGE_MAX_SECONDS

@@ -35,7 +35,7 @@ class SettingsCache:
                 return self._get(model)
 
     def forget(self) -> None:
-        """For a process that has just committed a save and must see it at once."""
+        """Does not wait for the announcement of a save, as a test that changes a setting cannot."""
         with self._lock:
             self._values.clear()
 

@@ -5,11 +5,11 @@ from typing import Annotated, Self, TypeVar
 
 from pydantic import Field, StringConstraints, model_validator
 
+from lumbung.languages import Language
 from lumbung.records import Input, Name, Record, UnixTime
 from lumbung.runtime import Runtime
 from lumbung.settings.model import Setting
 
-Language = Annotated[str, StringConstraints(to_lower=True, pattern=r"^[A-Za-z]{2,3}(-[A-Za-z0-9]{2,8}){0,2}$")]
 WebAddress = Annotated[str, StringConstraints(max_length=2000, pattern=r"^https://\S+$")]
 Body = Annotated[str, StringConstraints(max_length=50_000)]
 

@@ -8,8 +8,6 @@ from itertools import chain
 
 from lumbung.money import format_amount
 
-CSV_MEDIA_TYPE = "text/csv; charset=utf-8"
-
 Value = str | int | Decimal | date | None
 
 # A spreadsheet that splits on semicolons or tabs starts a new cell there, whatever the quotes say.

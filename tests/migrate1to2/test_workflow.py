@@ -45,7 +45,7 @@ def test_the_commands_from_a_blocked_run_to_a_second_run(sample, lumbung, worker
 
 def test_signals_a_terminated_workflow_and_a_long_history(sample, runtime, worker, temporal, sql, monkeypatch):
     monkeypatch.setattr("activities.migrate1to2.SLICE_SECONDS", 0)  # one batch an activity
-    monkeypatch.setattr("workflows.migrate1to2.HISTORY_EVENTS_MAX", 25)
+    monkeypatch.setattr("workflows.entity.HISTORY_EVENTS_MAX", 25)
 
     def signal(name):
         temporal.run(temporal.handle("migrate1to2").signal(name))

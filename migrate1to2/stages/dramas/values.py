@@ -3,7 +3,8 @@
 from collections.abc import Callable, Iterator
 from typing import Any
 
-from lumbung.dramas.texts import PerLanguage, is_web_address, language_tag
+from lumbung.dramas.texts import PerLanguage, is_web_address
+from lumbung.languages import language_tag
 
 Unusable = Callable[[object], None]
 
