@@ -39,7 +39,7 @@ def _require_known(conn: Connection) -> str | None:
 
 
 def _migrate(conn: Connection, step: Callable[[Config, str], None], revision: str) -> None:
-    db.execute(conn, "SELECT pg_advisory_xact_lock(hashtext('lumbung.schema'))")
+    db.lock_name(conn, "schema")
     # Waiting for a lock queues every request behind the migration, so give up early instead.
     db.execute(conn, "SET LOCAL lock_timeout = '5s'")
     db.execute(conn, "SET LOCAL statement_timeout = '10min'")

@@ -34,7 +34,9 @@ class Reviewer(Staff):
 
     def reverse_chargebacks(self) -> None:
         for payment in self.world.listing("payment/list", BookedPayment, status="CREDITED", taken_back=True):
-            if self.order("chargeback reversal", "payment/reverse", payment_id=payment.payment_id, reason=REASON):
+            if self.order(
+                "chargeback reversal", "payment/reverse", payment_id=payment.payment_id, reason=REASON, accept_loss=True
+            ):
                 # How much the wallet could give depends on that very moment, so the model is told and checks it.
                 topup, reference = self._topup_of(payment), f"topup:{payment.order_no}"
                 entries = self.world.listing(

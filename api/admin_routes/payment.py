@@ -5,7 +5,7 @@ from fastapi import APIRouter
 from api.calls import AdminCall, Nothing, needs
 from lumbung.paging import Listing
 from lumbung.payments import corrections, queues, review, views
-from lumbung.payments.corrections import Correction, SuspenseResolution
+from lumbung.payments.corrections import Reversal, SuspenseResolution
 from lumbung.payments.incoming import Payment
 from lumbung.payments.order_numbers import OrderRef
 from lumbung.payments.queues import Queues
@@ -84,7 +84,7 @@ def resolve_suspense(body: SuspenseResolution, call: Treasurer) -> ApprovalReque
 
 
 @router.post("/payment/reverse")
-def reverse_payment(body: Correction, call: Treasurer) -> ApprovalRequested:
+def reverse_payment(body: Reversal, call: Treasurer) -> ApprovalRequested:
     """Only once the provider confirms that it took the money back. A second admin approves."""
     return corrections.request_reversal(call.runtime, call.admin, body)
 

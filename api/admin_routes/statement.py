@@ -4,10 +4,10 @@ from fastapi import APIRouter, Query, Response
 
 from api.bodies import RAW_UPLOAD, Upload
 from api.calls import AdminCall, needs
+from api.downloads import RETURNS_CSV, csv_file
 from lumbung.paging import Listing
 from lumbung.records import Id, Input
 from lumbung.staff.permissions import Permission
-from lumbung.tabular.writing import CSV_MEDIA_TYPE
 from lumbung.treasury.statements import service
 from lumbung.treasury.statements.parsing import StatementOptions
 from lumbung.treasury.statements.service import Line, LineSearch, Statement, StatementSearch
@@ -47,10 +47,9 @@ def list_lines(body: LineSearch, call: Reader) -> Listing[Line]:
         return service.list_lines(conn, body)
 
 
-@router.post("/v1/admin/statement/export", response_class=Response)
+@router.post("/v1/admin/statement/export", **RETURNS_CSV)
 def export_lines(body: StatementRef, call: Reader) -> Response:
     """Every line with its outcome, as CSV."""
     with call.begin() as conn:
         content = b"".join(service.export_lines(conn, body.statement_id))
-    disposition = f'attachment; filename="statement-{body.statement_id}.csv"'
-    return Response(content, media_type=CSV_MEDIA_TYPE, headers={"Content-Disposition": disposition})
+    return csv_file(f"statement-{body.statement_id}.csv", content)

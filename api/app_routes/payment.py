@@ -58,7 +58,10 @@ def quote_withdrawal(body: QuoteRequest, call: SignedInUser) -> Quote:
 @router.post("/v1/asset/withdraw")
 def withdraw(body: WithdrawalRequest, call: SignedInUser) -> WithdrawalView:
     """Needs passed KYC, a bound authenticator and a fresh code."""
-    return call.once(body, WithdrawalView, lambda conn, _: withdrawing.withdraw(conn, call.runtime, call.user_id, body))
+    masked = body.for_receipt(call.runtime.keyring)
+    return call.once(
+        masked, WithdrawalView, lambda conn, _: withdrawing.withdraw(conn, call.runtime, call.user_id, body)
+    )
 
 
 @router.post("/v1/asset/withdraw-cancel")

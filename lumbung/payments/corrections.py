@@ -1,18 +1,21 @@
 """What two admins can do with a payment: credit or refund one in suspense, or reverse one that was taken back."""
 
 from collections.abc import Callable
+from decimal import Decimal
 from enum import auto
 
+from pydantic import Field
 from sqlalchemy import Connection
 
 from lumbung import outbox, receipts
 from lumbung.clock import Clock
+from lumbung.holding import queries as holdings
 from lumbung.ledger import wallets
-from lumbung.ledger.mutations import Account, BizType, Currency, expense, move
+from lumbung.ledger.mutations import Account, BizType, expense, move
 from lumbung.ledger.posting import apply_mutations
 from lumbung.money import format_amount
 from lumbung.payments import hold, incoming, refunds
-from lumbung.payments.errors import NotInSuspense, NotTakenBack, RefundUnderWay
+from lumbung.payments.errors import MoneyStillHeld, NotInSuspense, NotTakenBack, RefundUnderWay
 from lumbung.payments.following import REFUND_WORKFLOW
 from lumbung.payments.incoming import Payment, PaymentStatus
 from lumbung.payments.provider import while_caller_waits
@@ -40,9 +43,14 @@ class SuspenseResolution(Correction):
     resolution: Resolution
 
 
+class Reversal(Correction):
+    accept_loss: bool = Field(False, description="Go ahead although the holder has money in savings or a withdrawal.")
+
+
 class _Asked(Input):
     payment_id: int
     earlier_refunds: int
+    accept_loss: bool = False
 
 
 def request_resolution(runtime: Runtime, admin: Admin, request: SuspenseResolution) -> ApprovalRequested:
@@ -58,9 +66,12 @@ def request_resolution(runtime: Runtime, admin: Admin, request: SuspenseResoluti
     return _request(runtime, admin, request, _REFUND, check, "Refund {} from suspense")
 
 
-def request_reversal(runtime: Runtime, admin: Admin, request: Correction) -> ApprovalRequested:
-    summary = "Reverse the credit of {}, which the provider took back"
-    return _request(runtime, admin, request, _REVERSE, lambda _, payment, __: _require_taken_back(payment), summary)
+def request_reversal(runtime: Runtime, admin: Admin, request: Reversal) -> ApprovalRequested:
+    def check(conn: Connection, payment: Payment, _known: list[Refund]) -> None:
+        _split_reversal(conn, payment, request.accept_loss)
+
+    summary = "Reverse the credit of {}, which the provider took back. What the wallet lacks is the operator's loss"
+    return _request(runtime, admin, request, _REVERSE, check, summary)
 
 
 def _request(
@@ -83,15 +94,18 @@ def _request(
             conn,
             runtime.clock,
             admin,
-            _Asked(payment_id=payment.payment_id, earlier_refunds=len(known)),
+            _Asked(
+                payment_id=payment.payment_id, earlier_refunds=len(known), **request.model_dump(include={"accept_loss"})
+            ),
             summary=summary.format(f"{payment.paid_currency} {format_amount(payment.paid_amount)}"),
             before=payment.model_dump(mode="json", include={"payment_id", "order_no", "status", "problem", "amount"}),
             after=request.model_dump(mode="json", exclude={"request_id"}),
             user_id=payment.user_id,
         )
 
+    route = "payment-reverse" if isinstance(request, Reversal) else "payment-resolve"
     with runtime.engine.begin() as conn:
-        return receipts.once(conn, f"admin:{admin.id}", "payment-correction", request, ApprovalRequested, ask)
+        return receipts.once(conn, f"admin:{admin.id}", route, request, ApprovalRequested, ask)
 
 
 def _require_suspended(payment: Payment) -> None:
@@ -99,9 +113,17 @@ def _require_suspended(payment: Payment) -> None:
         raise NotInSuspense(status=payment.status)
 
 
-def _require_taken_back(payment: Payment) -> None:
-    if payment.status is not PaymentStatus.CREDITED or payment.taken_back_at is None:
+def _split_reversal(conn: Connection, payment: Payment, accept_loss: bool) -> tuple[int, Decimal, Decimal]:
+    """The payer, what their wallet still has of the payment, and the rest."""
+    is_due = payment.status is PaymentStatus.CREDITED and payment.taken_back_at is not None
+    if not is_due or payment.user_id is None or payment.amount is None:
         raise NotTakenBack(status=payment.status)
+    wallet = wallets.coin_balance(conn, payment.user_id)
+    from_wallet = min(wallet.available, payment.amount)
+    lost = payment.amount - from_wallet
+    if lost and not accept_loss and (wallet.frozen or holdings.has_live_holding(conn, payment.user_id)):
+        raise MoneyStillHeld(loss=format_amount(lost))
+    return payment.user_id, from_wallet, lost
 
 
 def _credit(conn: Connection, clock: Clock, approval: Approval, asked: _Asked) -> None:
@@ -129,15 +151,12 @@ def _refund(conn: Connection, clock: Clock, approval: Approval, asked: _Asked) -
 def _reverse(conn: Connection, clock: Clock, approval: Approval, asked: _Asked) -> None:
     """Takes what the wallet still has. What the holder has spent is the operator's loss."""
     payment = incoming.lock(conn, asked.payment_id)
-    _require_taken_back(payment)
-    if payment.user_id is None or payment.amount is None:
-        raise NotTakenBack
-    (available,) = (row.available for row in wallets.balances(conn, payment.user_id) if row.currency is Currency.COIN)
+    payer_id, from_wallet, lost = _split_reversal(conn, payment, asked.accept_loss)
     legs = []
-    if from_wallet := min(available, payment.amount):
+    if from_wallet:
         purpose = payment.purpose(BizType.TOPUP_REVERSAL, "reverse")
-        legs.append(expense(payment.user_id, from_wallet, destination=Account.PROVIDER, **purpose))
-    if lost := payment.amount - from_wallet:
+        legs.append(expense(payer_id, from_wallet, destination=Account.PROVIDER, **purpose))
+    if lost:
         purpose = payment.purpose(BizType.TOPUP_REVERSAL, "loss")
         legs += reserve_then_shortfall(
             conn, move(lost, source=Account.RESERVE, destination=Account.PROVIDER, **purpose)

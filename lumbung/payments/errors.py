@@ -55,3 +55,7 @@ class NotTakenBack(Refusal, code=21013, status=409):
 
 class RefundUnderWay(Refusal, code=21014, status=409):
     """The provider is refunding this payment, or has refunded a part of it. Finish that refund at the provider."""
+
+
+class MoneyStillHeld(Refusal, code=21015, status=409):
+    """The wallet lacks some of it, and the holder has savings or an open withdrawal. Wait, or accept the loss."""

@@ -7,6 +7,8 @@ from pydantic import Field
 from sqlalchemy import Connection
 
 from lumbung import db
+from lumbung.accounts import users
+from lumbung.accounts.users import UserStatus
 from lumbung.clock import Clock
 from lumbung.ledger.mutations import Account, BizType, Purpose, income, move
 from lumbung.ledger.posting import apply_mutations
@@ -104,7 +106,11 @@ def update(conn: Connection, payment: Payment, **changes: object) -> Payment:
 
 def require_creditable(conn: Connection, payment: Payment) -> tuple[int, Decimal]:
     """The payer and the amount. The payer's account cannot close until the transaction ends."""
-    if payment.user_id is None or payment.amount is None or _account_status(conn, payment.user_id) != "ACTIVE":
+    if (
+        payment.user_id is None
+        or payment.amount is None
+        or users.keep_status(conn, payment.user_id) is not UserStatus.ACTIVE
+    ):
         raise OnlyRefundable
     return payment.user_id, payment.amount
 
@@ -124,12 +130,7 @@ def _find(conn: Connection, provider_id: str) -> Payment | None:
 
 def _lock_order(conn: Connection, order_no: str) -> None:
     """Covers all of an order's payments. It is not a row lock, since a restore may have lost the order."""
-    db.execute(conn, "SELECT pg_advisory_xact_lock(hashtextextended(%(order_no)s, 0))", order_no=order_no)
-
-
-def _account_status(conn: Connection, user_id: int) -> str | None:
-    status: str | None = db.scalar(conn, "SELECT status FROM users WHERE id = %(id)s FOR KEY SHARE", id=user_id)
-    return status
+    db.lock_name(conn, f"order:{order_no}")
 
 
 def _book(conn: Connection, runtime: Runtime, order_no: str, paid: provider.Payment) -> Payment | None:
@@ -137,7 +138,7 @@ def _book(conn: Connection, runtime: Runtime, order_no: str, paid: provider.Paym
     payer_id, ordered_idr = ordered[0] if ordered else (order_numbers.holder_of(runtime.keyring, order_no), None)
     if payer_id is None:
         return None
-    account_status = _account_status(conn, payer_id)
+    account_status = users.keep_status(conn, payer_id)
     problem = _problem(conn, order_no, paid, ordered_idr, account_status)
     payment = db.fetch_one(
         conn,
@@ -168,7 +169,11 @@ def _book(conn: Connection, runtime: Runtime, order_no: str, paid: provider.Paym
 
 
 def _problem(
-    conn: Connection, order_no: str, paid: provider.Payment, ordered_idr: Decimal | None, account_status: str | None
+    conn: Connection,
+    order_no: str,
+    paid: provider.Payment,
+    ordered_idr: Decimal | None,
+    account_status: UserStatus | None,
 ) -> Problem | None:
     ((taken_back, credited),) = db.rows(
         conn,
@@ -183,7 +188,7 @@ def _problem(
         Problem.WRONG_CURRENCY: paid.currency != RUPIAH,
         Problem.PAID_TWICE: credited,
         Problem.WRONG_AMOUNT: paid.amount != ordered_idr,
-        Problem.ACCOUNT_CLOSED: account_status != "ACTIVE",
+        Problem.ACCOUNT_CLOSED: account_status is not UserStatus.ACTIVE,
     }
     return next((problem for problem, applies in found.items() if applies), None)
 

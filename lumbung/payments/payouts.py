@@ -5,6 +5,7 @@ changes, so its answer holds even when our database has forgotten a payout.
 """
 
 from collections.abc import Sequence
+from datetime import timedelta
 from decimal import Decimal
 
 import structlog
@@ -24,6 +25,8 @@ from lumbung.runtime import Runtime
 
 FUNDS_POLL_SECONDS = 15
 BLOCK_POLL_SECONDS = 60
+# A payout that the provider neither makes nor plainly refuses must not hold up the line for ever.
+PLACE_KEPT_MAX = timedelta(minutes=10)
 # A payout that fails for funds although the balance covered it lacked the provider's fee. Doubling bounds the attempts.
 FEE_ALLOWANCE_IDR = 5000
 
@@ -127,8 +130,10 @@ def _must_wait(conn: Connection, clock: Clock, withdrawal: Withdrawal) -> Withdr
     if db.scalar(
         conn,
         """SELECT EXISTS (SELECT FROM withdrawals WHERE is_open AND id < %(id)s AND (
-               status = 'WAITING_FUNDS' OR (%(in_line)s AND status = 'SENDING' AND payout_id IS NULL)))""",
+               status = 'WAITING_FUNDS'
+               OR (%(in_line)s AND status = 'SENDING' AND payout_id IS NULL AND sent_at > %(lately)s)))""",
         id=withdrawal.id,
+        lately=clock.now() - PLACE_KEPT_MAX,
         in_line=withdrawal.status is WithdrawalStatus.WAITING_FUNDS,
     ):
         return withdrawals.update(conn, withdrawal, status=WithdrawalStatus.WAITING_FUNDS)

@@ -117,7 +117,7 @@ def _create(conn: Connection, runtime: Runtime, user_id: int, request: TopupRequ
         raise AmountTooLarge(max_amount_idr=format_amount(settings.max_amount_idr))
     users.require_parties(conn, runtime.clock, payer_id=user_id)
     if (limit := settings.max_open_orders_per_user) is not None:
-        db.execute(conn, "SELECT pg_advisory_xact_lock(hashtextextended('lumbung.topup', %(id)s::bigint))", id=user_id)
+        db.lock_name(conn, f"topups:{user_id}")
         sql = "SELECT count(*) FROM topups WHERE user_id = %(user_id)s AND status = 'PENDING'"
         if db.scalar(conn, sql, user_id=user_id) >= limit:
             raise TooManyOpenOrders(max_open_orders_per_user=limit)

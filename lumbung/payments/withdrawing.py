@@ -2,7 +2,7 @@
 
 import re
 from decimal import Decimal
-from typing import Annotated
+from typing import Annotated, Self
 
 from pydantic import AfterValidator, Field, TypeAdapter
 from sqlalchemy import Connection
@@ -12,10 +12,10 @@ from lumbung.accounts import restrictions, totp, users
 from lumbung.accounts.errors import OtpNotBound
 from lumbung.accounts.restrictions import RestrictionKind
 from lumbung.accounts.totp import OtpCode
+from lumbung.crypto import Keyring
 from lumbung.kyc import service as kyc
 from lumbung.ledger import wallets
 from lumbung.ledger.errors import InsufficientFunds
-from lumbung.ledger.mutations import Currency
 from lumbung.money import ZERO, Amount, NonNegativeAmount, PositiveAmount, format_amount, round_down
 from lumbung.payments import hold, order_numbers, payouts, withdrawals
 from lumbung.payments.errors import AmountTooLarge, AmountTooSmall, FeeChanged, OrderNotFound
@@ -56,6 +56,10 @@ class WithdrawalRequest(RepeatableRequest):
     account_name: Name
     max_fee: NonNegativeAmount | None = Field(None, description="The fee that was quoted. A higher one is refused.")
 
+    def for_receipt(self, keyring: Keyring) -> Self:
+        """A receipt's hash has no key, and the few digits of a number could be tried against it."""
+        return self.model_copy(update={"account_number": keyring.fingerprint(self.account_number, "receipt").hex()})
+
 
 class Cancellation(RepeatableRequest, OrderRef):
     pass
@@ -69,7 +73,7 @@ class Quote(Price):
 
 def quote(conn: Connection, runtime: Runtime, user_id: int, amount: Decimal) -> Quote:
     settings, rate = runtime.settings.get(WithdrawalSettings), runtime.config.coin_idr
-    (available,) = (row.available for row in wallets.balances(conn, user_id) if row.currency is Currency.COIN)
+    available = wallets.coin_balance(conn, user_id).available
     if settings.max_amount is not None and amount > settings.max_amount:
         raise AmountTooLarge(max_amount=format_amount(settings.max_amount))
     if amount < settings.min_amount and amount != available:

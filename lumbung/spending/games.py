@@ -22,7 +22,8 @@ from lumbung.spending.errors import GameNotFound, SpendNotFound
 from lumbung.staff import scope
 from lumbung.staff.admins import Admin
 
-_SPENDS = "SELECT *, id AS spend_id FROM game_spends"
+_SPENDS = """SELECT *, id AS spend_id, EXISTS (SELECT FROM asset_ledgers WHERE reverses_id = entry_id) AS refunded
+             FROM game_spends"""
 
 
 class SpendOrder(RepeatableRequest):
@@ -44,6 +45,7 @@ class Spend(Record):
     ref: str | None
     currency: Currency
     amount: Amount
+    refunded: bool
     created_at: UnixTime
 
 
@@ -69,8 +71,9 @@ def spend(conn: Connection, clock: Clock, spend_id: int, user_id: int, order: Sp
     (posting,) = apply_mutations(conn, [debit], at=now)
     db.execute(
         conn,
-        """INSERT INTO game_spends (id, user_id, game, ref, currency, amount, created_at)
-           VALUES (%(id)s, %(user_id)s, %(game)s, %(ref)s, %(currency)s, %(amount)s, %(now)s)""",
+        """INSERT INTO game_spends (id, user_id, game, ref, currency, amount, entry_id, created_at)
+           VALUES (%(id)s, %(user_id)s, %(game)s, %(ref)s, %(currency)s, %(amount)s, %(entry_id)s, %(now)s)""",
+        entry_id=posting.entry_id,
         id=spend_id,
         user_id=user_id,
         now=now,

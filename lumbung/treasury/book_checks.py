@@ -16,7 +16,6 @@ from lumbung.money import format_amount
 from lumbung.outbox import Lane, WorkflowKind
 from lumbung.paging import Listing, Window
 from lumbung.payments import cash
-from lumbung.providers.payment import ProviderRejected
 from lumbung.records import Choice, Record, UnixTime
 from lumbung.runtime import Runtime
 from lumbung.staff import audit
@@ -103,7 +102,7 @@ def request_if_due(conn: Connection, clock: Clock) -> None:
 
 def request_check(conn: Connection, clock: Clock, admin: Admin) -> BookCheck:
     """Joins a check that an admin has asked for already, if that has not finished."""
-    db.execute(conn, "SELECT pg_advisory_xact_lock(hashtext('lumbung.book_check'))")
+    db.lock_name(conn, "book_check")
     check_id = db.scalar(conn, "SELECT id FROM book_checks WHERE status = 'PENDING' AND cause = 'ADMIN'")
     if check_id is None:
         check_id = _add(conn, clock, CheckCause.ADMIN)
@@ -172,7 +171,7 @@ def _check_cash(runtime: Runtime) -> dict[str, list[Finding]]:
 def _provider_matches_balance(runtime: Runtime) -> Iterator[Finding]:
     try:
         measured = cash.measure(runtime)
-    except (Fault, ProviderRejected) as error:
+    except Fault as error:
         # Silence neither opens nor closes intake.
         yield Finding(subject="account PROVIDER", problem=f"its balance could not be read: {error}")
         return

@@ -56,7 +56,8 @@ def refresh_bank_gap(conn: Connection, clock: Clock) -> None:
     bank = lock_books(conn).bank
     ((cut_off, proven, booked, next_deposit_at),) = db.rows(
         conn,
-        """WITH last AS (SELECT cut_off, closing_balance_idr / (SELECT coin_idr FROM deployment) AS proven
+        """WITH last AS (SELECT cut_off, (closing_balance_idr - recorded_late_idr) / (SELECT coin_idr FROM deployment)
+                                         AS proven
                          FROM statements WHERE account = 'BANK' AND closing_balance_idr IS NOT NULL
                          ORDER BY until DESC, id DESC LIMIT 1),
                 -- A reversal counts as of the record that it corrects.

@@ -5,7 +5,8 @@ from typing import Any, ClassVar
 
 from sqlalchemy import Connection
 
-from lumbung import db
+from lumbung.accounts import users
+from lumbung.accounts.users import UserStatus
 from lumbung.clock import Clock
 from lumbung.errors import UserNotFound
 from lumbung.ledger.books import Books, lock_books, read_books
@@ -68,8 +69,7 @@ def _execute(conn: Connection, clock: Clock, approval: Approval, order: Order) -
 
 
 def _hold_account_open(conn: Connection, user_id: int | None) -> None:
-    sql = "SELECT true FROM users WHERE id = %(id)s AND status = 'ACTIVE' FOR KEY SHARE"
-    if user_id is not None and not db.scalar(conn, sql, id=user_id):
+    if user_id is not None and users.keep_status(conn, user_id) is not UserStatus.ACTIVE:
         raise UserNotFound(user_id=user_id)
 
 

@@ -4,7 +4,7 @@ from datetime import date
 
 from sqlalchemy import Connection
 
-from lumbung import db
+from lumbung import db, deployment
 from lumbung.accounts.restrictions import RestrictionKind, in_force_sql
 from lumbung.clock import Clock
 from lumbung.holding import outlook as holdings
@@ -43,7 +43,7 @@ def coverage_report(conn: Connection, clock: Clock) -> CoverageReport:
     waiting = queues.read(conn, clock)
     return CoverageReport(
         **dict(coverage(conn, clock)),
-        coin_idr=db.scalar(conn, "SELECT coin_idr FROM deployment"),
+        coin_idr=deployment.stored_rate(conn),
         blocked=_blocked(conn, clock),
         overdue_reviews=Total(count=waiting.overdue_reviews, amount=waiting.overdue_reviews_amount),
         gaps=gaps.open_gaps(conn),

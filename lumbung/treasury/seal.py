@@ -40,7 +40,7 @@ def sealed_through(conn: Connection) -> int:
 
 def seal_entries(conn: Connection, clock: Clock) -> bool:
     """Returns whether more is waiting. The transaction must not have posted anything itself."""
-    db.execute(conn, "SELECT pg_advisory_xact_lock(hashtext('lumbung.seal'))")
+    db.lock_name(conn, "seal")
     final_id = last_final_entry_id(conn)
     params = {"final_id": final_id, "size": BLOCK_ENTRIES_MAX, "now": clock.now()}
     sql = "SELECT * FROM seal_block(%(final_id)s, %(size)s, %(now)s)"

@@ -1,6 +1,7 @@
 from sqlalchemy import Connection
 
 from lumbung import db
+from lumbung.accounts import checks as account_checks
 from lumbung.findings import Check, Finding
 from lumbung.growth import checks as growth_checks
 from lumbung.holding import checks as holding_checks
@@ -19,6 +20,7 @@ CHECKS: list[Check] = [
     ledger_checks.entries_follow_routes,
     seal.entries_match_seals,
     operations.operations_match_bank,
+    account_checks.closed_accounts_hold_no_money,
     payment_checks.suspense_matches_account,
     payment_checks.payments_match_entries,
     payment_checks.withdrawals_match_entries,

@@ -111,6 +111,7 @@ CREATE TABLE game_spends (
   ref        text,
   currency   currency NOT NULL,
   amount     numeric(30,8) NOT NULL CHECK (amount > 0),
+  entry_id   bigint NOT NULL,
   created_at timestamptz NOT NULL
 );
 CREATE INDEX game_spends_history ON game_spends (user_id, id);

@@ -108,6 +108,7 @@ CREATE TABLE statements (
   until               date NOT NULL CHECK (until >= since),
   cut_off             timestamptz NOT NULL,  -- the end of `until`, or the upload if that came first
   closing_balance_idr numeric(30,8),
+  recorded_late_idr   numeric(30,8) NOT NULL,  -- its lines that the books recorded after `until`
   file_sha256         text NOT NULL,
   counts              jsonb NOT NULL,  -- lines by outcome
   uploaded_by         bigint NOT NULL REFERENCES admins,

@@ -2,19 +2,9 @@ from decimal import Decimal
 
 import pytest
 
-from lumbung.ledger.books import read_books
 from tests.support.http import outcome
 from tests.support.people import new_key
 from tests.support.waiting import race
-
-
-@pytest.fixture
-def books(engine):
-    def read():
-        with engine.begin() as conn:
-            return read_books(conn)
-
-    return read
 
 
 def totals(user):
@@ -128,7 +118,7 @@ def test_game_spend_reaches_the_reserve_once_and_only_its_game_can_confirm_it(ma
     assert user.refused("/v1/game/spend", request_id="h", game="forum", amount="1") == (404, "GAME_NOT_FOUND")
     confirmed = kart.ok("/v1/partner/confirm-spend", spend_id=replies[0]["spend_id"])
     assert confirmed == user.ok("/v1/game/history")["items"][-1]
-    assert (confirmed["user_id"], confirmed["amount"], confirmed["ref"]) == (user.id, "30", "turbo")
+    assert [confirmed[name] for name in ("user_id", "amount", "ref", "refunded")] == [user.id, "30", "turbo", False]
     assert forum.refused("/v1/partner/confirm-spend", spend_id=confirmed["spend_id"]) == (404, "SPEND_NOT_FOUND")
 
 
@@ -142,4 +132,5 @@ def test_a_refund_lowers_no_level(make_user, make_partner, save_rules, admin, ap
     approve(admin.ok("/v1/admin/treasury/reverse", request_id="r", entry_id=entry_id, reason="The game crashed"))
     catch_up()
 
+    assert user.ok("/v1/game/history")["items"][0]["refunded"]
     assert (user.balance(), user.ok("/v1/growth/overview")["items"][2]["level"]) == (10, 1)

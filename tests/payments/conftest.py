@@ -1,16 +1,5 @@
 import pytest
 
-from lumbung.ledger.books import read_books
-
-
-@pytest.fixture
-def books(engine):
-    def read():
-        with engine.begin() as conn:
-            return read_books(conn)
-
-    return read
-
 
 @pytest.fixture
 def workflow_of(sql):

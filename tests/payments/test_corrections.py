@@ -91,3 +91,20 @@ def test_money_that_went_back_behind_our_back_is_not_credited(
     sandbox.ok("/take-back", order_no=unseen)
     reconciliation.reconcile(runtime)
     assert (step(unseen), user.balance(), books().suspense, books().provider) == ("REFUNDED", 0, 0, 0)
+
+
+def test_a_reversal_does_not_write_off_money_that_is_parked_in_a_withdrawal(
+    runtime, sandbox, make_holder, top_up, ask, approve, books
+):
+    user = make_holder(0)
+    order_no = top_up(user)
+    parked = user.withdraw(50)
+    sandbox.ok("/take-back", order_no=order_no)
+    reconciliation.reconcile(runtime)
+
+    assert ask("reverse", order_no).json()["name"] == "MONEY_STILL_HELD"
+    assert ask("reverse", order_no, accept_loss=True).is_success
+    user.ok("/v1/asset/withdraw-cancel", request_id="c", order_no=parked)
+    approve(ask("reverse", order_no).json())
+
+    assert (user.buckets(), books().shortfall) == ((0, 0), 0)

@@ -4,10 +4,14 @@ from decimal import Decimal
 import psycopg
 import pytest
 
+from lumbung import receipts
 from lumbung.accounts import totp
+from lumbung.accounts.passwords import hash_password
 from lumbung.payments import cash, queues, reconciliation
 from lumbung.payments.settings import WithdrawalSettings
+from lumbung.payments.withdrawing import WithdrawalRequest
 from lumbung.treasury.verify import verify_books
+from tests.support.messages import new_number
 from tests.support.payments import ACCOUNT, provider_payouts
 from tests.support.people import new_key
 from tests.support.waiting import DAY, race
@@ -224,3 +228,53 @@ def test_the_database_guards_a_withdrawal_and_verify_names_one_that_was_forced(s
         assert [finding.subject for found in verify_books(conn).values() for finding in found] == [
             f"withdrawal {order_no}"
         ]
+
+
+def test_a_payout_that_bounces_into_a_closed_account_is_found_and_can_be_reached(
+    runtime, engine, app, sandbox, make_holder, step, admin, approve, courier
+):
+    def findings():
+        with engine.begin() as conn:
+            return [finding.subject for finding in verify_books(conn)["closed_accounts_hold_no_money"]]
+
+    user, target = make_holder(50, password_hash=hash_password("old password")), new_number()
+    attachment = {"user_id": user.id, "target": target, "reason": "Showed the KTP"}
+    order_no = user.withdraw(50)
+    assert step(order_no) == "SUCCEEDED"
+    user.ok("/v1/user/close", password="old password")
+    assert admin.refused("/v1/admin/user/attach-identity", **attachment) == (409, "ACCOUNT_NOT_ACTIVE")
+
+    sandbox.ok("/finish-payout", order_no=order_no, status="REVERSED", callbacks=0)
+    reconciliation.reconcile(runtime)
+    assert findings() == [f"user {user.id}"]
+    approve(admin.ok("/v1/admin/user/attach-identity", **attachment))
+
+    reset = app.ok(
+        "/v1/user/reset-password", target=target, code=courier.code(target, "RESET"), password="new password"
+    )
+    assert app.with_token(reset["access_token"]).ok("/v1/asset/balances")["items"][0]["available"] == "50"
+    assert findings() == []
+
+
+def test_a_payout_with_no_clear_answer_holds_up_the_line_only_for_a_while(sandbox, make_holder, step, sql, clock):
+    user = make_holder(100, covered=False)
+    unanswered, behind = user.withdraw(40), user.withdraw(10)
+    assert [step(unanswered), step(behind)] == ["WAITING_FUNDS"] * 2
+    sandbox.ok("/deposit", amount_idr=100_000)
+    sending = "UPDATE withdrawals SET status = 'SENDING', attempts = 1, sent_at = %(now)s WHERE order_no = %(no)s"
+    sql(sending, now=clock.now(), no=unanswered)
+
+    assert step(behind) == "WAITING_FUNDS"
+    clock.advance(3600)
+    assert step(behind) == "SUCCEEDED"
+
+
+def test_a_receipt_cannot_be_used_to_guess_the_account_number(make_holder, sql):
+    user, body = make_holder(100), {"request_id": "w", "amount": "40", **ACCOUNT}
+    user.withdraw(40, request_id="w")
+
+    guessed = receipts.claim_params("", "", WithdrawalRequest.model_validate(body))["content_hash"]
+    ((stored,),) = sql("SELECT content_hash FROM request_receipts WHERE request_id = 'w'")
+    assert stored != guessed
+    assert user.refused("/v1/asset/withdraw", **body) == (200, None)
+    assert user.refused("/v1/asset/withdraw", **body | {"account_number": "99999999"}) == (409, "IDEMPOTENCY_CONFLICT")

@@ -3,7 +3,6 @@ from datetime import UTC, datetime
 import pytest
 
 from lumbung.holding.settlement import settle_due
-from lumbung.ledger.books import read_books
 
 
 @pytest.fixture(autouse=True)
@@ -19,12 +18,3 @@ def settle(engine, clock):
             settle_due(conn, clock, holding_ids)
 
     return settle_now
-
-
-@pytest.fixture
-def books(engine):
-    def read():
-        with engine.begin() as conn:
-            return read_books(conn)
-
-    return read

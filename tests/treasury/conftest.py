@@ -2,20 +2,10 @@ from decimal import Decimal
 
 import pytest
 
-from lumbung.ledger.books import read_books
 from lumbung.ledger.mutations import Account, BizType, income
 from lumbung.ledger.posting import apply_mutations
 from lumbung.treasury import book_checks, upkeep
 from tests.support.people import new_key
-
-
-@pytest.fixture
-def books(engine):
-    def read():
-        with engine.begin() as conn:
-            return read_books(conn)
-
-    return read
 
 
 @pytest.fixture

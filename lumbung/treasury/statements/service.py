@@ -8,7 +8,7 @@ from decimal import Decimal
 
 from sqlalchemy import Connection
 
-from lumbung import db, paging
+from lumbung import db, deployment, paging
 from lumbung.clock import Clock
 from lumbung.errors import InvalidRequest
 from lumbung.money import Amount, format_amount
@@ -74,15 +74,16 @@ def upload(conn: Connection, clock: Clock, admin: Admin, content: bytes, options
     statement = db.fetch_one(
         conn,
         Statement,
-        """INSERT INTO statements (account, since, until, cut_off, closing_balance_idr, file_sha256, counts,
-                                   uploaded_by, uploaded_at)
-           VALUES (%(account)s, %(since)s, %(until)s, %(cut_off)s, %(closing_balance)s, %(sha256)s, %(counts)s,
-                   %(admin_id)s, %(now)s) RETURNING *, id AS statement_id""",
+        """INSERT INTO statements (account, since, until, cut_off, closing_balance_idr, recorded_late_idr,
+                                   file_sha256, counts, uploaded_by, uploaded_at)
+           VALUES (%(account)s, %(since)s, %(until)s, %(cut_off)s, %(closing_balance)s, %(late)s, %(sha256)s,
+                   %(counts)s, %(admin_id)s, %(now)s) RETURNING *, id AS statement_id""",
         account=options.account,
         since=since,
         until=until,
         cut_off=min(end - timedelta.resolution, clock.now()),
         closing_balance=closing_balance,
+        late=sum(pair.ours.amount_idr for pair in pairs if pair.theirs and pair.ours and pair.ours.day > until),
         sha256=hashlib.sha256(content).hexdigest(),
         counts=db.jsonb({outcome: counted[outcome] for outcome in Outcome}),
         admin_id=admin.id,
@@ -166,7 +167,7 @@ def _our_lines(conn: Connection, clock: Clock, account: CashAccount, start: date
     )
     if account is CashAccount.PROVIDER:
         found += [(line.at, line.amount, line.reference) for line in cash.lines_between(conn, start, end)]
-    coin_idr = db.scalar(conn, "SELECT coin_idr FROM deployment")
+    coin_idr = deployment.stored_rate(conn)
     return [OurLine(clock.day_of(at), amount * coin_idr, reference) for at, amount, reference in found]
 
 

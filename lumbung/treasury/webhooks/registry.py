@@ -161,7 +161,7 @@ def get_delivery(conn: Connection, delivery_id: int) -> DeliveryDetail:
 
 
 def _require_room(conn: Connection) -> None:
-    db.execute(conn, "SELECT pg_advisory_xact_lock(hashtext('lumbung.webhooks'))")
+    db.lock_name(conn, "webhooks")
     if db.scalar(conn, "SELECT count(*) FROM webhooks WHERE active") > ACTIVE_WEBHOOKS_MAX:
         raise TooManyWebhooks(max_webhooks=ACTIVE_WEBHOOKS_MAX)
 
