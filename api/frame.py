@@ -74,14 +74,14 @@ class Frame:
 
     async def _admit(self, scope: Scope, headers: dict[str, str], receive: Receive) -> bytes:
         config, path = self._runtime.config, scope["path"]
-        country = self._believe_proxy(scope, headers)
+        countries = self._believe_proxy(scope, headers)
         body = await read_body(receive, path, headers.get("content-length", ""))
         if not path.startswith(_BUSINESS_PREFIX) or scope["method"] != "POST":
             if body and "json" in headers.get("content-type", "").lower():
                 check_json(body)
             return body
         if self._for_mobile_app and not path.startswith(_PARTNER_PREFIX):
-            if country in config.blocked_countries:
+            if not countries.isdisjoint(config.blocked_countries):
                 raise CountryBlocked
             if "x-meta-sign" in headers or not (config.embedded or path in config.unsigned_paths):
                 check_signature(headers, path, body, self._runtime.clock.wall())
@@ -93,16 +93,17 @@ class Frame:
             scope["headers"] = [*kept, (b"content-type", b"application/json")]
         return body
 
-    def _believe_proxy(self, scope: Scope, headers: dict[str, str]) -> str | None:
-        """Behind a configured proxy: takes the client's address from it, and returns the client's country."""
+    def _believe_proxy(self, scope: Scope, headers: dict[str, str]) -> set[str]:
+        """Behind a configured proxy: takes the client's address from it, and returns the countries that it names."""
         if not scope.get("client") or not self._is_proxy(scope["client"][0]):
-            return None
+            return set()
         forwarded = b",".join(value for name, value in scope["headers"] if name == b"x-forwarded-for")
         # Each proxy appends its peer, so the last address that is not ours is the first that cannot be forged.
         hops = [hop.strip() for hop in forwarded.decode("latin-1").split(",") if hop.strip()]
         if client := next((hop for hop in reversed(hops) if not self._is_proxy(hop)), None):
             scope["client"] = (client, 0)
-        return (headers.get("cf-ipcountry") or headers.get("cloudfront-viewer-country", "")).upper()
+        # Each proxy sets its own header and passes the other on, so a client could hide behind the other.
+        return {headers[name].upper() for name in ("cf-ipcountry", "cloudfront-viewer-country") if name in headers}
 
     def _is_proxy(self, address: str) -> bool:
         try:

@@ -9,6 +9,7 @@ from lumbung import db
 from lumbung.accounts import blocks, holders, profile, restrictions, totp, users
 from lumbung.accounts.errors import AccountNotActive, IdentityTaken, NotDisabled, OtpNotBound
 from lumbung.accounts.identities import Target, parse_identity
+from lumbung.accounts.open_business import open_business
 from lumbung.accounts.restrictions import BLOCK_DURATION_MAX, Restriction, RestrictionKind
 from lumbung.accounts.users import User, UserStatus, UserType
 from lumbung.clock import Clock
@@ -78,7 +79,8 @@ def request_renewal(conn: Connection, clock: Clock, admin: Admin, renewal: Renew
 
 
 def request_attachment(conn: Connection, clock: Clock, admin: Admin, attachment: Attachment) -> ApprovalRequested:
-    _lock(conn, admin, attachment.user_id)
+    scope.require_user(conn, admin, attachment.user_id)
+    reopens = _lock_for_attachment(conn, attachment.user_id)
     identity = parse_identity(attachment.target)
     # The approval checks this for everyone. Here it would let a scoped admin look up other people's numbers.
     if admin.scope_user_id is None and holders.holder_of(conn, identity) not in (None, attachment.user_id):
@@ -88,7 +90,7 @@ def request_attachment(conn: Connection, clock: Clock, admin: Admin, attachment:
         clock,
         admin,
         attachment,
-        summary=f"Attach {identity.value} to user {attachment.user_id}",
+        summary=f"Attach {identity.value} to user {attachment.user_id}{', and reopen the account' if reopens else ''}",
         before=[held for held in holders.identities_of(conn, attachment.user_id) if held.kind is identity.kind],
         after={"kind": identity.kind, "value": identity.value, "reason": attachment.reason},
         user_id=attachment.user_id,
@@ -138,8 +140,17 @@ def _renewable(conn: Connection, clock: Clock, renewal: Renewal) -> Restriction 
 
 
 def _attach(conn: Connection, clock: Clock, approval: Approval, attachment: Attachment) -> None:
-    _lock_active(conn, attachment.user_id)
+    if _lock_for_attachment(conn, attachment.user_id):
+        db.execute(conn, "UPDATE users SET status = 'ACTIVE' WHERE id = %(id)s", id=attachment.user_id)
     holders.attach(conn, attachment.user_id, parse_identity(attachment.target))
+
+
+def _lock_for_attachment(conn: Connection, user_id: int) -> bool:
+    """Whether the account must reopen: money can come back to a closed one, as when a bank returns a payout."""
+    if users.lock_user(conn, user_id).status is UserStatus.CLOSED and open_business(conn, user_id):
+        return True
+    _lock_active(conn, user_id)
+    return False
 
 
 def _lock(conn: Connection, admin: Admin, user_id: int) -> User:

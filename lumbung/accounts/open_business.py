@@ -9,14 +9,14 @@ from sqlalchemy import Connection
 
 from lumbung.holding import queries as holdings
 from lumbung.ledger import wallets
-from lumbung.ledger.mutations import Currency
 from lumbung.payments import unfinished as payments
 from lumbung.vault import queries as vaults
 
 
 def _has_balance(conn: Connection, user_id: int) -> bool:
     """Promotional credit is not money, and ends with the account."""
-    return any(row.available or row.frozen for row in wallets.balances(conn, user_id) if row.currency is Currency.COIN)
+    coin = wallets.coin_balance(conn, user_id)
+    return bool(coin.available or coin.frozen)
 
 
 # A line for each feature. Users and staff see the names. Whatever opens such business calls `users.require_parties`.

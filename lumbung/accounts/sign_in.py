@@ -161,7 +161,9 @@ def _lock_verified_holder(conn: Connection, identity: Identity) -> int:
         value=identity.value,
     )
     if user_id is None:
-        raise InvalidCredentials("No account has verified this address or number. Use your password, or register.")
+        raise InvalidCredentials(
+            "No account has verified this address or number. Use your password, if you have an account."
+        )
     return user_id
 
 

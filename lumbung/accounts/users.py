@@ -91,6 +91,12 @@ def lock_user(conn: Connection, user_id: int) -> User:
     return user
 
 
+def keep_status(conn: Connection, user_id: int) -> UserStatus | None:
+    """The account cannot close until the transaction ends."""
+    status = db.scalar(conn, "SELECT status FROM users WHERE id = %(id)s FOR KEY SHARE", id=user_id)
+    return UserStatus(status) if status else None
+
+
 def require_parties(conn: Connection, clock: Clock, *, payer_id: int, receiver_ids: Sequence[int] = ()) -> None:
     """Checks that everyone in a payment has a live account, and keeps those accounts from closing until it commits."""
     disabled_by_id = dict(db.rows(conn, PARTIES_SQL, ids=[payer_id, *receiver_ids], now=clock.now()))

@@ -18,6 +18,7 @@ from lumbung.staff import audit, scope
 from lumbung.staff.admins import Admin
 
 OVERDUE_AFTER = timedelta(days=1)
+_OTHER_IS_CLOSED = "EXISTS (SELECT FROM users WHERE users.id = other.user_id AND users.status = 'CLOSED')"
 
 
 class KycSearch(Window):
@@ -79,6 +80,8 @@ def decide(conn: Connection, clock: Clock, admin: Admin, kyc_id: int, reject_rea
         before={"status": record.status},
         after={"status": status, "reject_reason": reject_reason},
     )
+    if status is KycStatus.PASSED:
+        _take_from_closed_account(conn, clock, admin, kyc_id)
     try:
         return db.fetch_one(
             conn,
@@ -96,13 +99,32 @@ def decide(conn: Connection, clock: Clock, admin: Admin, kyc_id: int, reject_rea
         raise DocumentInUse from None
 
 
+def _take_from_closed_account(conn: Connection, clock: Clock, admin: Admin, kyc_id: int) -> None:
+    """Or someone who closed an account and came back could pay in, and never withdraw."""
+    for earlier_id, user_id in db.rows(
+        conn,
+        f"""UPDATE kyc_records other
+            SET status = 'REJECTED', reject_reason = 'DOCUMENT_IN_USE',
+                reviewed_by = %(admin_id)s, reviewed_at = %(now)s
+            WHERE document_hash = (SELECT document_hash FROM kyc_records WHERE id = %(id)s) AND status = 'PASSED'
+              AND {_OTHER_IS_CLOSED} RETURNING id, user_id""",
+        id=kyc_id,
+        admin_id=admin.id,
+        now=clock.now(),
+    ):
+        audit.record(
+            conn, clock, admin.id, "kyc.retire", f"kyc:{earlier_id}", user_id=user_id, after={"kyc_id": kyc_id}
+        )
+
+
 def _find(conn: Connection, admin: Admin, kyc_id: int, locking: str = "") -> KycDetail:
     record = db.fetch_optional(
         conn,
         KycDetail,
         f"""SELECT *, id AS kyc_id,
                    EXISTS (SELECT FROM kyc_records other WHERE other.document_hash = kyc.document_hash
-                           AND other.status = 'PASSED' AND other.id <> kyc.id) AS document_in_use
+                           AND other.status = 'PASSED' AND other.id <> kyc.id
+                           AND NOT {_OTHER_IS_CLOSED}) AS document_in_use
             FROM kyc_records kyc WHERE id = %(id)s AND {scope.condition(admin, "kyc.user_id")} {locking}""",
         id=kyc_id,
     )

@@ -126,7 +126,7 @@ def attribute(conn: Connection, target: Identity, user_id: int) -> None:
 
 
 def _lock_target(conn: Connection, target: Identity) -> None:
-    db.execute(conn, "SELECT pg_advisory_xact_lock(hashtextextended(%(name)s, 0))", name=f"codes:{target.value}")
+    db.lock_name(conn, f"codes:{target.value}")
 
 
 def _find_live(conn: Connection, clock: Clock, target: Identity, scene: Scene) -> _LiveCode | None:

@@ -54,7 +54,7 @@ def advance(runtime: Runtime, senders: Senders, delivery_id: int) -> tuple[Deliv
 
 def sms_callback_url(config: Config, delivery_id: int) -> str:
     """It names the delivery, so a receipt finds its place even if it comes before the send has returned."""
-    return config.public_url.rstrip("/") + SMS_CALLBACK_PATH.format(delivery_id=delivery_id)
+    return config.public_url + SMS_CALLBACK_PATH.format(delivery_id=delivery_id)
 
 
 def record_sms_receipt(conn: Connection, clock: Clock, delivery_id: int, report: Report) -> None:

@@ -136,6 +136,8 @@ def deactivate(conn: Connection, runtime: Runtime, admin: Admin, request: Deacti
     if request.admin_id == admin.id:
         raise OwnAccount
     member = get_member(conn, request.admin_id)
+    for lets_back_in in (_SET_ACCESS, _RESET):
+        lets_back_in.reject_pending(conn, runtime.clock, admin, "The admin was deactivated.", admin_id=member.admin_id)
     if db.execute(conn, "UPDATE admins SET active = false WHERE id = %(id)s AND active", id=member.admin_id):
         subject, before, after = f"admin:{member.admin_id}", {"active": True}, {"active": False}
         audit.record(

@@ -108,6 +108,13 @@ class Action(Generic[Payload]):
         )
         return ApprovalRequested(approval_id=approval_id)
 
+    def reject_pending(self, conn: Connection, clock: Clock, admin: Admin, note: str, **payload: object) -> None:
+        """For requests whose payload has these values, and that events have overtaken."""
+        sql = """SELECT id FROM approvals WHERE action = %(action)s AND status = 'PENDING' AND payload @> %(payload)s
+                 ORDER BY id FOR UPDATE"""
+        for approval_id in db.column(conn, sql, action=self.name, payload=db.jsonb(payload)):
+            reject(conn, clock, admin, approval_id, note)
+
 
 def approve(conn: Connection, clock: Clock, admin: Admin, approval_id: int) -> Approval:
     approval = _lock(conn, admin, approval_id)

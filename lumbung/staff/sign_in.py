@@ -7,7 +7,7 @@ from sqlalchemy import Connection
 
 from lumbung import db
 from lumbung.accounts import passwords, totp
-from lumbung.accounts.errors import InvalidCredentials, OtpAlreadyBound, OtpNotGenerated
+from lumbung.accounts.errors import InvalidCredentials, OtpAlreadyBound, OtpNotGenerated, WrongPassword
 from lumbung.accounts.totp import NewSecret, OtpCode
 from lumbung.records import Input, Record
 from lumbung.runtime import Runtime
@@ -25,17 +25,18 @@ AdminPassword = Annotated[str, Field(min_length=12, max_length=1024)]
 
 class AdminLogin(Input):
     username: Annotated[str, Field(min_length=1, max_length=320)]
-    password: Annotated[str, Field(max_length=1024)]
+    password: passwords.Password
     otp: OtpCode | None = None
 
 
 class PasswordChange(Input):
-    old_password: Annotated[str, Field(max_length=1024)]
+    old_password: passwords.Password
     new_password: AdminPassword
 
 
 class _Credentials(Record):
     id: int
+    active: bool
     password_hash: str | None
     totp_secret: str | None
     totp_step: int | None
@@ -48,6 +49,8 @@ def sign_in(runtime: Runtime, login: AdminLogin, client_address: str) -> TokenPa
     new_hash = passwords.hash_password(login.password) if passwords.needs_upgrade(old_hash) else old_hash
     with runtime.engine.begin() as conn:
         credentials = _lock(conn, checked.id)
+        if not credentials.active:
+            raise InvalidCredentials
         changed_meanwhile = credentials.password_hash != old_hash
         if changed_meanwhile and not passwords.password_matches(login.password, credentials.password_hash):
             raise InvalidCredentials
@@ -60,7 +63,10 @@ def sign_in(runtime: Runtime, login: AdminLogin, client_address: str) -> TokenPa
 
 def change_password(runtime: Runtime, admin: Admin, change: PasswordChange) -> None:
     """Ends every sign-in of the admin, this one too."""
-    _check_password(runtime, admin.username, change.old_password)
+    try:
+        _check_password(runtime, admin.username, change.old_password)
+    except InvalidCredentials:
+        raise WrongPassword from None
     new_hash = passwords.hash_password(change.new_password)
     with runtime.engine.begin() as conn:
         _set_password(conn, admin.id, new_hash)

@@ -69,6 +69,8 @@ def test_the_embedded_stack_checks_a_signature_that_is_sent(make_user):
 def test_the_country_is_believed_only_from_a_configured_proxy(app, expected):
     for header in ("Cf-Ipcountry", "CloudFront-Viewer-Country"):
         assert outcome(app.request("POST", "/v1/content/get", {header: "aq"})) == expected
+    both = {"Cf-Ipcountry": "ID", "CloudFront-Viewer-Country": "AQ"}
+    assert outcome(app.request("POST", "/v1/content/get", both)) == expected
     assert app.request("POST", "/v1/content/get", {"Cf-Ipcountry": "ID"}).is_success
 
 

@@ -4,6 +4,7 @@ from functools import partial
 import psycopg
 import pytest
 
+from lumbung.accounts.passwords import hash_password
 from lumbung.kyc import service
 from lumbung.kyc.errors import KycRequired
 from tests.support.http import outcome
@@ -81,3 +82,17 @@ def test_a_submission_needs_its_own_photos_and_a_plausible_number(make_user):
     borrowed = kyc_submission(user, holder_photo_id=upload_photo(other))
     assert user.refused("/v1/kyc/submit", **borrowed) == (404, "PHOTO_NOT_FOUND")
     assert "16 digits" in user.post("/v1/kyc/submit", **kyc_submission(user, number="317100")).json()["message"]
+
+
+def test_someone_who_closed_an_account_and_came_back_passes_with_the_same_document(make_user, admin):
+    leaver = make_user(password_hash=hash_password("old password"))
+    earlier = submit_kyc(leaver, number=NUMBER)
+    admin.ok("/v1/admin/kyc/pass", kyc_id=earlier)
+    leaver.ok("/v1/user/close", password="old password")
+    records = [submit_kyc(make_user(), number=NUMBER) for _ in range(3)]
+    assert not admin.ok("/v1/admin/kyc/detail", kyc_id=records[0])["document_in_use"]
+
+    replies = race(partial(admin.post, "/v1/admin/kyc/pass", kyc_id=kyc_id) for kyc_id in records)
+
+    assert sorted(map(outcome, replies)) == [(200, None)] + [(409, "DOCUMENT_IN_USE")] * 2
+    assert admin.ok("/v1/admin/kyc/detail", kyc_id=earlier)["status"] == "REJECTED"

@@ -1,6 +1,7 @@
 import psycopg
 import pytest
 
+from lumbung.accounts import passwords
 from lumbung.accounts.users import UserType
 from lumbung.staff.errors import FirstAdminsExist
 from tests.support.waiting import race
@@ -94,3 +95,24 @@ def test_a_request_is_decided_once_by_someone_who_could_have_made_it(admin, make
 def test_the_audit_log_is_append_only(admin, sql, statement):
     with pytest.raises(psycopg.errors.RestrictViolation):
         sql(statement)
+
+
+@pytest.mark.parametrize(
+    ("route", "fields"), [("set-access", {"roles": ["OWNER"]}), ("reset", {"password": PASSWORD, "reason": "Lost"})]
+)
+def test_an_older_request_cannot_bring_a_dismissed_admin_back(admin, make_admin, route, fields):
+    leaver = make_admin()
+    requested = admin.ok(f"/v1/admin/staff/{route}", admin_id=leaver.id, **fields)
+    admin.ok("/v1/admin/staff/deactivate", admin_id=leaver.id, reason="Dismissed")
+    assert make_admin().refused(APPROVE, **requested) == (409, "APPROVAL_DECIDED")
+
+
+def test_a_sign_in_under_way_does_not_outlive_a_reset(admin, make_admin, admin_api, monkeypatch):
+    other, matches = make_admin(password_hash=passwords.hash_password(PASSWORD)), passwords.password_matches
+
+    def reset_meanwhile(*arguments):
+        admin.ok("/v1/admin/staff/reset", admin_id=other.id, password="another long password", reason="Stolen")
+        return matches(*arguments)
+
+    monkeypatch.setattr(passwords, "password_matches", reset_meanwhile)
+    assert admin_api.refused("/v1/admin/auth/login", username=other.username, password=PASSWORD)[0] == 401

@@ -60,7 +60,7 @@ def test_a_bound_authenticator_is_needed_and_each_code_works_once(make_admin, ad
 def test_a_new_password_ends_every_sign_in(make_admin, admin_api):
     admin = make_admin(password_hash=hash_password(PASSWORD))
     change = "/v1/admin/auth/change-password"
-    assert admin.refused(change, old_password="wrong", new_password="another long password")[0] == 401
+    assert admin.refused(change, old_password="wrong", new_password="another long password") == (403, "WRONG_PASSWORD")
     admin.ok(change, old_password=PASSWORD, new_password="another long password")
     assert admin.refused("/v1/admin/auth/me")[0] == 401
     assert admin_api.refused(LOGIN, username=admin.username, password=PASSWORD)[0] == 401

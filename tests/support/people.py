@@ -8,6 +8,7 @@ import pytest
 from lumbung import db
 from lumbung.accounts import users
 from lumbung.ledger import wallets
+from lumbung.ledger.books import read_books
 from lumbung.ledger.mutations import Account, BizType, income, move
 from lumbung.ledger.posting import apply_mutations
 from lumbung.settings import store
@@ -101,3 +102,12 @@ def set_setting(runtime):
         runtime.settings.forget()
 
     return save
+
+
+@pytest.fixture
+def books(engine):
+    def read():
+        with engine.begin() as conn:
+            return read_books(conn)
+
+    return read
