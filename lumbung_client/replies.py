@@ -155,6 +155,7 @@ class Payout(Reply):
 
 
 class Coverage(Reply):
+    coin_idr: int
     cash: Decimal
     owed: Decimal
     reserve: Decimal

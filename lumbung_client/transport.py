@@ -140,7 +140,7 @@ class Transport:
     def _attempt(
         self, path: str, reply: type[R], body: Mapping[str, Any] | bytes, token: str | None, unknown: OutcomeUnknown
     ) -> R:
-        content = body if isinstance(body, bytes) else to_json(_wire(body))
+        content = body if isinstance(body, bytes) else to_json(_wire(_given(body)))
         headers = self._signature(path, content)
         headers["Content-Type"] = "application/octet-stream" if isinstance(body, bytes) else "application/json"
         if token:
@@ -167,10 +167,15 @@ class Transport:
         return {"X-Meta-Device-Id": device, "X-Meta-Timestamp": timestamp, "X-Meta-Sign": sign}
 
 
+def _given(fields: Mapping[str, object]) -> dict[str, object]:
+    """An argument that is None gets the server's default. Inside a value, None may mean "no limit", and stays."""
+    return {name: value for name, value in fields.items() if value is not None}
+
+
 def _wire(value: object) -> object:
-    """As the API spells it. A field that is None is left out, so that the server's default applies."""
+    """As the API spells it."""
     if isinstance(value, Mapping):
-        return {name: _wire(item) for name, item in value.items() if item is not None}
+        return {name: _wire(item) for name, item in value.items()}
     if isinstance(value, list | tuple):
         return [_wire(item) for item in value]
     if isinstance(value, Decimal):

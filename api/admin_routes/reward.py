@@ -3,11 +3,11 @@ from typing import Annotated
 from fastapi import APIRouter
 
 from api.calls import AdminCall, needs
-from lumbung.paging import Listing, Page, Window
+from lumbung.paging import Listing, Window
 from lumbung.records import Id, Input
 from lumbung.rewards import groups, inventory, resources, views
 from lumbung.rewards.groups import Group, GroupEdit, NewGroup
-from lumbung.rewards.inventory import InventoryRequest, Item
+from lumbung.rewards.inventory import InventorySearch, Item
 from lumbung.rewards.resources import NewResource, Resource, ResourceEdit, ResourceSearch
 from lumbung.rewards.views import RewardJob, RewardSearch
 from lumbung.staff import scope
@@ -29,10 +29,6 @@ class GroupRef(Input):
 
 class RewardRef(Input):
     reward_id: Id
-
-
-class UserInventoryRequest(InventoryRequest):
-    user_id: Id
 
 
 @router.post("/resource/list")
@@ -105,8 +101,8 @@ def retry_reward(body: RewardRef, call: Manager) -> RewardJob:
 
 
 @router.post("/reward/inventory")
-def user_inventory(body: UserInventoryRequest, call: Reader) -> Page[Item]:
+def user_inventory(body: InventorySearch, call: Reader) -> Listing[Item]:
     """As the user sees it."""
     with call.begin() as conn:
         scope.require_user(conn, call.admin, body.user_id)
-        return inventory.page(conn, call.clock, body.user_id, body)
+        return inventory.search(conn, call.clock, body)

@@ -43,10 +43,14 @@ def shape_of(name: str, value: object) -> str:
     return next((shape for kind, shape in (*kinds, *others) if isinstance(value, kind)), "text")
 
 
+def is_money(name: str) -> bool:
+    return not _NOT_MONEY.search(name)
+
+
 def places_for(name: str, values: Iterable[object]) -> int:
     """Enough decimals for each of a column's amounts, so that all are exact and their points line up."""
     needed = [len(format_amount(value).partition(".")[2]) for value in values if isinstance(value, Decimal)]
-    if _NOT_MONEY.search(name) and not (name.endswith("_idr") and any(needed)):
+    if not is_money(name) and not (name.endswith("_idr") and any(needed)):
         return max(needed, default=0)
     places = max([2, *needed])
     return 4 if places == 3 else places  # in Indonesia, 12.500 reads as twelve and a half thousand

@@ -12,12 +12,15 @@ from zoneinfo import ZoneInfo
 
 from pydantic import ValidationError
 
-from api.console import words
+from api.console import display, words
 from api.console.fields import Field, Kind
 
 # "1,500" alone is left out: in Indonesia it is one and a half.
 _CLEARLY_GROUPED = re.compile(r"-?\d{1,3}((,\d{3}){2,}(\.\d+)?|,\d{3}\.\d+)")
-_AMOUNT_ADVICE = "Write it like 1500 or 1500.25, with at most 8 decimals."
+_THOUSANDS_OR_DECIMALS = re.compile(r"-?[1-9]\d{0,2}\.\d{3}")
+_AMOUNT_ADVICE = (
+    "Write it like 1500 or 1500.25, with at most 8 decimals. 1.500 can be read two ways: write 1500 or 1.5000."
+)
 
 Entries = dict[str, list[str]]
 
@@ -51,6 +54,8 @@ def write(fields: Sequence[Field], values: Mapping[str, Any], zone: ZoneInfo, pr
                 entries[name] = ["\n".join(map(str, value or ()))]
             case Kind.TIME if value is not None:
                 entries[name] = [datetime.fromtimestamp(value, zone).strftime("%Y-%m-%dT%H:%M:%S")]
+            case Kind.AMOUNT if _is_doubtful(field, str(value)):
+                entries[name] = [f"{value}0"]
             case _:
                 entries[name] = ["" if value is None else words.yes_or_no(value) if type(value) is bool else str(value)]
     return entries
@@ -98,6 +103,11 @@ def _read(field: Field, entries: Entries, zone: ZoneInfo, name: str) -> Any:
     return _plain(field, texts[0], zone) if texts and texts[0].strip() else None
 
 
+def _is_doubtful(field: Field, text: str) -> bool:
+    is_amount = display.is_money(field.name) or field.name.endswith(("_idr", "threshold"))
+    return is_amount and _THOUSANDS_OR_DECIMALS.fullmatch(text) is not None
+
+
 def _plain(field: Field, entered: str, zone: ZoneInfo) -> object:
     text = entered.strip()
     ungrouped = text.replace(",", "") if _CLEARLY_GROUPED.fullmatch(text) else text
@@ -106,7 +116,8 @@ def _plain(field: Field, entered: str, zone: ZoneInfo) -> object:
             case Kind.PASSWORD:
                 return entered
             case Kind.AMOUNT:
-                return ungrouped
+                # Spelt with a comma, it is refused by the request's model like its twin.
+                return text.replace(".", ",") if _is_doubtful(field, text) else ungrouped
             case Kind.INTEGER:
                 return int(ungrouped)
             case Kind.TIME:

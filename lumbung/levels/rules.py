@@ -81,8 +81,7 @@ class RulesEdit(Input):
 
 def lock(conn: Connection, ladder: Ladder, *, to_edit: bool = False) -> Rules:
     """The current rules. They and the ladder's tiers stay as they are until the transaction ends."""
-    function = "pg_advisory_xact_lock" if to_edit else "pg_advisory_xact_lock_shared"
-    db.execute(conn, f"SELECT {function}(hashtext(%(name)s))", name=f"lumbung.ladder.{ladder}")
+    db.lock_name(conn, f"ladder:{ladder}", shared=not to_edit)
     return current(conn, ladder)
 
 

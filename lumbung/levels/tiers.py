@@ -69,6 +69,8 @@ def create(conn: Connection, clock: Clock, admin: Admin, new: NewTier) -> Tier:
 
 def update(conn: Connection, clock: Clock, admin: Admin, edit: TierEdit) -> Tier:
     before = get(conn, edit.tier_id)
+    if "group_id" not in edit.model_fields_set:
+        edit = edit.model_copy(update={"group_id": before.group_id})
     _check(conn, before.track, edit, edit.tier_id)
     db.execute(
         conn,

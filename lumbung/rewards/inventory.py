@@ -1,14 +1,14 @@
 """What each user owns. An item is held once: more of a timed item makes it last longer."""
 
 from collections.abc import Sequence
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 from sqlalchemy import Connection
 
 from lumbung import db, paging
 from lumbung.clock import Clock
-from lumbung.paging import Page, PageRequest
-from lumbung.records import Record, UnixTime
+from lumbung.paging import Listing, Page, PageRequest, Window
+from lumbung.records import Id, Input, Record, UnixTime
 from lumbung.rewards.resources import ResourceType
 
 
@@ -28,9 +28,17 @@ class Item(Record):
     expires_at: UnixTime | None
 
 
-class InventoryRequest(PageRequest):
+class _Filter(Input):
     type: ResourceType | None = None
     include_expired: bool = False
+
+
+class InventoryRequest(PageRequest, _Filter):
+    pass
+
+
+class InventorySearch(Window, _Filter):
+    user_id: Id
 
 
 def add(conn: Connection, clock: Clock, grants: Sequence[Grant]) -> None:
@@ -54,6 +62,16 @@ def add(conn: Connection, clock: Clock, grants: Sequence[Grant]) -> None:
 
 
 def page(conn: Connection, clock: Clock, user_id: int, request: InventoryRequest) -> Page[Item]:
+    sql, params = _owned(clock, request)
+    return paging.fetch_page(conn, Item, sql, request, key="item_id", user_id=user_id, **params)
+
+
+def search(conn: Connection, clock: Clock, request: InventorySearch) -> Listing[Item]:
+    sql, params = _owned(clock, request)
+    return paging.fetch_listing(conn, Item, sql, request, order_by="item_id DESC", user_id=request.user_id, **params)
+
+
+def _owned(clock: Clock, request: _Filter) -> tuple[str, dict[str, Any]]:
     conditions, params = paging.where(
         type=("type = %(type)s", request.type),
         now=("(expires_at IS NULL OR expires_at > %(now)s)", None if request.include_expired else clock.now()),
@@ -61,4 +79,4 @@ def page(conn: Connection, clock: Clock, user_id: int, request: InventoryRequest
     sql = f"""SELECT inventory.id AS item_id, resource_id, type, name, image_url, acquired_at, expires_at
               FROM inventory JOIN resources ON resources.id = resource_id
               WHERE user_id = %(user_id)s AND {conditions}"""
-    return paging.fetch_page(conn, Item, sql, request, key="item_id", user_id=user_id, **params)
+    return sql, params

@@ -67,13 +67,14 @@ def create(conn: Connection, clock: Clock, admin: Admin, new: NewResource) -> Re
 
 
 def update(conn: Connection, clock: Clock, admin: Admin, edit: ResourceEdit) -> Resource:
+    """A field that is left out stays as it is."""
     before = get(conn, edit.resource_id)
     after = db.fetch_one(
         conn,
         Resource,
         """UPDATE resources SET name = %(name)s, image_url = %(image_url)s, active = %(active)s
            WHERE id = %(resource_id)s RETURNING *, id AS resource_id""",
-        **dict(edit),
+        **dict(before) | edit.model_dump(exclude_unset=True),
     )
     audit.record(conn, clock, admin.id, "resource.update", f"resource:{edit.resource_id}", before=before, after=after)
     return after

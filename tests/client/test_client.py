@@ -6,7 +6,8 @@ import pytest
 
 from devstack.ports import LOOPBACK, free_port
 from lumbung.tokens import USER_TOKENS
-from lumbung_client import AppClient, OutcomeUnknown, Refused, Retries, Unreachable
+from lumbung_client import AdminClient, AppClient, OutcomeUnknown, Refused, Retries, Unreachable
+from lumbung_client.replies import Reply
 from tests.support.waiting import race
 
 QUICK = Retries(total_seconds=60, first_pause_seconds=0.001)
@@ -121,3 +122,26 @@ def test_threads_share_one_refresh(client, network, runtime, sender, clock):
 def test_a_server_that_is_down_leaves_no_doubt():
     with AppClient(f"http://{LOOPBACK}:{free_port()}", retries=NONE) as client, pytest.raises(Unreachable):
         client.transfer(1, 25)
+
+
+def test_it_reads_orders_products_and_holdings_and_signs_out(client, sandbox, make_product, fund_reserve):
+    fund_reserve(1000)
+    product_id = make_product(unit_price="10")
+    bought, token = client.buy(product_id), client.access_token
+
+    assert client.topup(client.top_up(50_000).order_no).status == "PENDING"
+    assert [product.product_id for product in client.products()] == [product_id]
+    assert [holding.holding_id for holding in client.holdings()] == [bought.holding_id]
+    client.logout()
+    client.access_token = token
+    with pytest.raises(Refused, match="UNAUTHENTICATED"):
+        client.holding(bought.holding_id)
+
+
+def test_none_inside_a_value_is_sent(admin, admin_api, approve):
+    key, token = "payments.withdrawal", admin.headers["Authorization"].removeprefix("Bearer ")
+    with AdminClient(admin_api.url, access_token=token) as staff:
+        staff.send("/v1/admin/setting/save", Reply, key=key, version=0, value={"max_amount": None})
+    (requested,) = admin.ok("/v1/admin/approval/list")["items"]
+    approve({"approval_id": requested["approval_id"]})
+    assert admin.ok("/v1/admin/setting/get", key=key)["value"]["max_amount"] is None

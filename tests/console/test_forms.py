@@ -66,7 +66,7 @@ def test_a_form_sent_many_times_acts_once_even_if_redis_forgets(admin, visitor, 
     assert "carried out already" in staff.send_form("treasury/fund", funding | {"amount": "200"}).text
 
 
-@pytest.mark.parametrize("amount", ["1,500", "1.250.000", "1e3", "-5", "0.000000001", "a\0b"])
+@pytest.mark.parametrize("amount", ["1,500", "12.500", "1.250.000", "1e3", "-5", "0.000000001", "a\0b"])
 def test_a_doubtful_amount_is_refused_and_the_form_keeps_its_text(admin, visitor, amount):
     staff = visitor(admin)
 

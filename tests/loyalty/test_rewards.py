@@ -77,3 +77,10 @@ def test_a_group_needs_real_resources_each_once(admin, make_resource, make_group
     assert edit(first, group_id=999) == (404, "RESOURCE_GROUP_NOT_FOUND")
     (group,) = admin.ok("/v1/admin/resource-group/list")["items"]
     assert [item["resource_id"] for item in group["items"]] == [second]
+
+
+def test_renaming_a_resource_changes_nothing_else(admin):
+    fields = {"type": "BADGE", "name": "Old", "image_url": "https://images.example/a.png", "active": False}
+    before = admin.ok("/v1/admin/resource/create", **fields)
+    after = admin.ok("/v1/admin/resource/update", resource_id=before["resource_id"], name="New")
+    assert after == before | {"name": "New"}
