@@ -4,6 +4,7 @@ import threading
 
 import httpx
 import pytest
+from starlette.routing import Mount, Route
 
 from api.admin import create_admin
 from api.app import create_app
@@ -82,16 +83,30 @@ def http_hosts():
         host.thread.join()
 
 
+_first_routes = {}
+
+
+def with_known_routes(application):
+    """FastAPI analyses a router's routes at their first request, which costs more than most tests do.
+
+    They find their runtime through the request, so those of the first application can serve every later one.
+    """
+    routes = application.router.routes
+    known = _first_routes.setdefault(application.title, list(routes))
+    routes[:] = [new if isinstance(new, Route | Mount) else old for new, old in zip(routes, known, strict=True)]
+    return application
+
+
 @pytest.fixture
 def app(runtime, http_hosts):
     """The app API, signed out."""
-    return http_hosts["app"].serve(create_app(runtime))
+    return http_hosts["app"].serve(with_known_routes(create_app(runtime)))
 
 
 @pytest.fixture
 def admin_api(runtime, http_hosts):
     """The admin API, signed out."""
-    return http_hosts["admin"].serve(create_admin(runtime))
+    return http_hosts["admin"].serve(with_known_routes(create_admin(runtime)))
 
 
 @pytest.fixture
