@@ -36,6 +36,7 @@ _LABELS = {
     "min_rate": "First day's rate (%)",
     "otp_bound": "Has authenticator",
     "query": "Search",
+    "rate": "Rate (%)",
     "ratio": "Coverage",
     "scope_user_id": "Sees only users below",
     "since": "From",
@@ -66,8 +67,8 @@ _HINTS = {
 _PAIR_LABELS = {
     "aliases": ("Invite code", "User id"),
     "test_targets": ("Number or e-mail", "Code"),
-    "covers": ("Language, such as id or en", "Picture's address"),
-    "banner_covers": ("Language, such as id or en", "Picture's address"),
+    "covers": ("Language (id, en)", "Picture's address"),
+    "banner_covers": ("Language (id, en)", "Picture's address"),
 }
 _DELIVERY_OUTCOMES = {
     "PENDING": "It is on its way.",
@@ -136,7 +137,7 @@ def hint(name: str, description: str) -> str:
 
 
 def pair_labels(name: str) -> tuple[str, str]:
-    return _PAIR_LABELS.get(name, ("Language, such as id or en", "Text"))
+    return _PAIR_LABELS.get(name, ("Language (id, en)", "Text"))
 
 
 def yes_or_no(value: bool) -> str:
