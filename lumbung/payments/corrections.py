@@ -3,6 +3,7 @@
 from collections.abc import Callable
 from decimal import Decimal
 from enum import auto
+from typing import ClassVar
 
 from pydantic import Field
 from sqlalchemy import Connection
@@ -35,15 +36,18 @@ class Resolution(Choice):
 
 
 class Correction(RepeatableRequest):
+    receipt_route: ClassVar[str]
     payment_id: Id
     reason: Reason
 
 
 class SuspenseResolution(Correction):
+    receipt_route = "payment-resolve"
     resolution: Resolution
 
 
 class Reversal(Correction):
+    receipt_route = "payment-reverse"
     accept_loss: bool = Field(False, description="Go ahead although the holder has money in savings or a withdrawal.")
 
 
@@ -103,9 +107,8 @@ def _request(
             user_id=payment.user_id,
         )
 
-    route = "payment-reverse" if isinstance(request, Reversal) else "payment-resolve"
     with runtime.engine.begin() as conn:
-        return receipts.once(conn, f"admin:{admin.id}", route, request, ApprovalRequested, ask)
+        return receipts.once(conn, f"admin:{admin.id}", request.receipt_route, request, ApprovalRequested, ask)
 
 
 def _require_suspended(payment: Payment) -> None:
