@@ -78,6 +78,6 @@ def _error_page(request: Request, error: Exception) -> Response:
 def _to_sign_in(request: Request) -> Response:
     if "hx-request" in request.headers:
         return Response(status_code=401, headers={"HX-Redirect": links.url("sign-in")})
-    wanted = f"{request.url.path}?{request.url.query}".removesuffix("?")
+    wanted = links.url_of(request)
     back = wanted if request.method == "GET" and wanted != links.url() else None
     return RedirectResponse(links.url("sign-in", back=back), 303)

@@ -3,6 +3,8 @@
 from collections.abc import Mapping
 from urllib.parse import urlencode
 
+from starlette.requests import Request
+
 from api.console.cookies import ROOT
 
 _USER_FIELDS = ("user_id", "inviter_id", "inviter_ids", "sender_id", "receiver_id", "scope_user_id", "actor_user_id")
@@ -30,6 +32,10 @@ def names_admin(field: str) -> bool:
 def url(name: str = "", arguments: Mapping[str, object] | None = None, /, **more: object) -> str:
     given = {key: value for key, value in {**(arguments or {}), **more}.items() if value is not None}
     return f"{ROOT}/{name}" + (f"?{urlencode(given, doseq=True)}" if given else "")
+
+
+def url_of(request: Request) -> str:
+    return f"{request.url.path}?{request.url.query}".removesuffix("?")
 
 
 def own_url(offered: str, otherwise: str = f"{ROOT}/") -> str:

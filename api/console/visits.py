@@ -43,8 +43,7 @@ class Visit:
 
     @property
     def here(self) -> str:
-        address = self.call.request.url
-        return f"{address.path}?{address.query}".removesuffix("?")
+        return links.url_of(self.call.request)
 
     @cached_property
     def form_token(self) -> str:
