@@ -6,7 +6,7 @@ from enum import auto
 
 from sqlalchemy import Connection
 
-from lumbung.core import db
+from lumbung.core import db, refs
 from lumbung.core.records import Choice, Record
 
 
@@ -36,7 +36,7 @@ class Note(Record):
     action: str
     table: str
     id: str | None  # for `users`, the public id
-    user_id: int | None
+    user_id: refs.User[int] | None
     detail: str
 
 

@@ -5,7 +5,7 @@ from decimal import Decimal
 
 from sqlalchemy import Connection
 
-from lumbung.core import db, deployment, paging, sql
+from lumbung.core import db, deployment, paging, refs, sql
 from lumbung.core.money import format_amount
 from lumbung.core.paging import Listing, Window
 from lumbung.core.records import Id, Name, Record
@@ -49,11 +49,11 @@ class Report(Summary):
 
 
 class NoteSearch(Window):
-    run_id: Id | None = None
+    run_id: refs.Serial[Id] | None = None
     stage: Name | None = None
     kind: NoteKind | None = None
     reason: Name | None = None
-    user_id: Id | None = None
+    user_id: refs.User[Id] | None = None
 
 
 def list_runs(conn: Connection, window: Window) -> Listing[RunView]:

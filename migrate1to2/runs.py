@@ -7,7 +7,7 @@ from enum import auto
 from pydantic import Field, JsonValue
 from sqlalchemy import Connection
 
-from lumbung.core import db, outbox, sql
+from lumbung.core import db, outbox, refs, sql
 from lumbung.core.clock import Clock
 from lumbung.core.crypto import Keyring
 from lumbung.core.features import Closure
@@ -66,13 +66,13 @@ class SettingChange(Record):
 
 
 class RunView(Record):
-    id: int
+    id: refs.Serial[int]
     mode: Mode
     state: State
     source_name: str
     plan: Plan | None
     plan_approved: bool
-    plan_approval_id: int | None
+    plan_approval_id: refs.Approval[int] | None
     prefer_chain: Chain | None
     history_months: int | None
     batch_size: int

@@ -4,6 +4,7 @@ from fastapi import APIRouter
 
 from api.calls import AdminCall, Done, needs
 from lumbung.accounts.safety.schemas import SignInView
+from lumbung.core import refs
 from lumbung.core.paging import Items, Listing
 from lumbung.core.records import Id, Input
 from lumbung.staff.approvals import ApprovalRequested
@@ -21,7 +22,7 @@ Manager = Annotated[AdminCall, needs(Permission.USER_MANAGE)]
 
 
 class UserRef(Input):
-    user_id: Id
+    user_id: refs.User[Id]
 
 
 @router.post("/list")

@@ -7,7 +7,7 @@ from fastapi import APIRouter
 from api.bodies import RAW_UPLOAD, Upload
 from api.calls import AdminCall, Done, needs
 from lumbung.core.paging import Listing, Window
-from lumbung.core.records import Record
+from lumbung.core.records import Record, Url
 from lumbung.dramas import episodes
 from lumbung.dramas.catalogue import groups, materials, pictures, service
 from lumbung.dramas.catalogue.groups import GroupChange, GroupRef, NewGroup, StaffGroup
@@ -24,7 +24,7 @@ Editor = Annotated[AdminCall, needs(Permission.DRAMA_MANAGE)]
 
 
 class PictureStored(Record):
-    url: str
+    url: Url
 
 
 @router.post("/v1/admin/drama/list")

@@ -3,6 +3,7 @@ from typing import Annotated
 from fastapi import APIRouter
 
 from api.calls import AdminCall, needs
+from lumbung.core import refs
 from lumbung.core.paging import Listing
 from lumbung.core.records import Id, Input
 from lumbung.staff import deliveries
@@ -15,7 +16,7 @@ Reader = Annotated[AdminCall, needs(Permission.DELIVERY_READ)]
 
 
 class DeliveryRef(Input):
-    delivery_id: Id
+    delivery_id: refs.Serial[Id]
 
 
 @router.post("/list")

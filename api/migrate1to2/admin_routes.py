@@ -3,6 +3,7 @@ from typing import Annotated
 from fastapi import APIRouter
 
 from api.calls import AdminCall, Nothing, needs
+from lumbung.core import refs
 from lumbung.core.paging import Listing, Window
 from lumbung.core.records import Id, Input
 from lumbung.staff.approvals import ApprovalRequested
@@ -18,7 +19,7 @@ Manager = Annotated[AdminCall, needs(Permission.IMPORT_MANAGE)]
 
 
 class RunRef(Input):
-    run_id: Id | None = None
+    run_id: refs.Serial[Id] | None = None
 
 
 @router.post("/list")

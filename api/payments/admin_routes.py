@@ -3,6 +3,7 @@ from typing import Annotated
 from fastapi import APIRouter
 
 from api.calls import AdminCall, Nothing, needs
+from lumbung.core import refs
 from lumbung.core.paging import Listing
 from lumbung.core.records import Id, Input
 from lumbung.payments import queues
@@ -27,7 +28,7 @@ Treasurer = Annotated[AdminCall, needs(Permission.TREASURY_MANAGE)]
 
 
 class PaymentRef(Input):
-    payment_id: Id
+    payment_id: refs.Serial[Id]
 
 
 @router.post("/topup/list")

@@ -1,6 +1,7 @@
 from fastapi import APIRouter
 
 from api.calls import AnyAdmin
+from lumbung.core import refs
 from lumbung.core.paging import Listing
 from lumbung.core.records import Id, Input, Reason
 from lumbung.staff import approvals
@@ -10,7 +11,7 @@ router = APIRouter(prefix="/v1/admin/approval", tags=["approval"])
 
 
 class Approve(Input):
-    approval_id: Id
+    approval_id: refs.Approval[Id]
 
 
 class Reject(Approve):

@@ -3,6 +3,7 @@ from typing import Annotated
 from fastapi import APIRouter
 
 from api.calls import AdminCall, Nothing, needs
+from lumbung.core import refs
 from lumbung.core.paging import Items, Listing
 from lumbung.core.records import Id, Input, Record
 from lumbung.staff.approvals import ApprovalRequested
@@ -34,11 +35,11 @@ class FineHistoryRequest(HistoryRequest):
 
 
 class OperationRef(Input):
-    operation_id: Id
+    operation_id: refs.Serial[Id]
 
 
 class CheckRef(Input):
-    check_id: Id
+    check_id: refs.Serial[Id]
 
 
 class Chain(Record):

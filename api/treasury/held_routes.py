@@ -3,6 +3,7 @@ from typing import Annotated
 from fastapi import APIRouter
 
 from api.calls import AdminCall, Nothing, needs
+from lumbung.core import refs
 from lumbung.core.records import Id, Input
 from lumbung.staff import scope
 from lumbung.staff.permissions import Permission
@@ -13,7 +14,7 @@ router = APIRouter(prefix="/v1/admin/held", tags=["treasury"])
 
 
 class HolderRef(Input):
-    user_id: Id
+    user_id: refs.User[Id]
 
 
 @router.post("/summary")

@@ -5,7 +5,7 @@ from fastapi import APIRouter, Query, Response
 from api.bodies import RAW_UPLOAD, Upload
 from api.calls import AdminCall, needs
 from api.downloads import RETURNS_CSV, csv_file
-from lumbung.core import db
+from lumbung.core import db, refs
 from lumbung.core.paging import Listing
 from lumbung.core.records import Id, Input
 from lumbung.staff.permissions import Permission
@@ -20,7 +20,7 @@ Manager = Annotated[AdminCall, needs(Permission.TREASURY_MANAGE)]
 
 
 class StatementRef(Input):
-    statement_id: Id
+    statement_id: refs.Serial[Id]
 
 
 @router.post("/files/statement", openapi_extra=RAW_UPLOAD)

@@ -3,6 +3,7 @@ from typing import Annotated
 from fastapi import APIRouter
 
 from api.calls import AdminCall, needs
+from lumbung.core import refs
 from lumbung.core.paging import Listing, Window
 from lumbung.core.records import Id, Input
 from lumbung.staff.permissions import Permission
@@ -25,7 +26,7 @@ Manager = Annotated[AdminCall, needs(Permission.TREASURY_MANAGE)]
 
 
 class DeliveryRef(Input):
-    delivery_id: Id
+    delivery_id: refs.Serial[Id]
 
 
 @router.post("/create")

@@ -4,6 +4,7 @@ from fastapi import APIRouter, Response
 
 from api.calls import AdminCall, needs
 from api.downloads import RETURNS_CSV, csv_file
+from lumbung.core import refs
 from lumbung.core.paging import Items, Listing
 from lumbung.core.records import Id, Input
 from lumbung.ledger.schemas import Balance
@@ -17,7 +18,7 @@ Reader = Annotated[AdminCall, needs(Permission.LEDGER_READ)]
 
 
 class WalletOwner(Input):
-    user_id: Id
+    user_id: refs.User[Id]
 
 
 @router.post("/list")

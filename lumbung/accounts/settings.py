@@ -2,6 +2,7 @@ from typing import Annotated
 
 from pydantic import Field, StringConstraints
 
+from lumbung.core import refs
 from lumbung.core.records import Id
 from lumbung.core.settings.schemas import Setting
 
@@ -22,6 +23,6 @@ class InviteSettings(Setting):
 
     key = "accounts.invites"
 
-    aliases: dict[Annotated[str, StringConstraints(pattern=r"^[A-Za-z0-9_-]{1,32}$", to_upper=True)], Id] = Field(
-        {}, description="An alias in the form of a user's own code, such as F2001, is ignored."
+    aliases: dict[Annotated[str, StringConstraints(pattern=r"^[A-Za-z0-9_-]{1,32}$", to_upper=True)], refs.User[Id]] = (
+        Field({}, description="An alias in the form of a user's own code, such as F2001, is ignored.")
     )

@@ -6,12 +6,13 @@ from typing import Annotated, Self, TypeVar
 from pydantic import ConfigDict, Field, StringConstraints, ValidationInfo, field_validator, model_validator
 
 from lumbung.core.languages import Language
+from lumbung.core.meanings import Format, Unit
 from lumbung.core.records import Input, Name, Record, UnixTime
 from lumbung.core.runtime import Runtime
 from lumbung.core.settings.schemas import Setting
 
-WebAddress = Annotated[str, StringConstraints(max_length=2000, pattern=r"^https://\S+$")]
-Body = Annotated[str, StringConstraints(max_length=50_000)]
+WebAddress = Annotated[str, StringConstraints(max_length=2000, pattern=r"^https://\S+$"), Format.URL]
+Body = Annotated[str, StringConstraints(max_length=50_000), Format.LONG_TEXT]
 
 
 class Piece(Input):
@@ -36,7 +37,7 @@ class TopupPack(Input):
     model_config = ConfigDict(json_schema_serialization_defaults_required=True)
 
     language: Language
-    amount_idr: int = Field(strict=True, ge=1000, le=10**9)
+    amount_idr: Annotated[int, Unit.RUPIAH] = Field(strict=True, ge=1000, le=10**9)
     title: str = Field("", validate_default=True, description="Computed from the amount. Any other text is ignored.")
 
     @field_validator("title")

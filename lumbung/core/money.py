@@ -8,6 +8,8 @@ from typing import Annotated
 from pydantic import AfterValidator, PlainSerializer, PlainValidator, StringConstraints
 from pydantic_core import PydanticCustomError
 
+from lumbung.core.meanings import CurrencyIn, Unit
+
 # The default of 28 digits cannot even hold one amount. Set for every thread, so that no calculation can forget it.
 decimal.DefaultContext.prec = decimal.getcontext().prec = 80
 
@@ -23,6 +25,12 @@ def round_down(value: Decimal) -> Decimal:
 def format_amount(amount: Decimal) -> str:
     """Plain digits with no exponent and no trailing zeros."""
     return format(amount.normalize(), "f") if amount else "0"
+
+
+def spell_amount(amount: Decimal, places: int = 2) -> str:
+    """For people: exact, grouped, and never with three decimals, since in Indonesia 12.500 is thousands."""
+    places = max(places, len(format_amount(amount).partition(".")[2]))
+    return f"{amount:,.{4 if places == 3 else places}f}"
 
 
 def parse_amount(value: object) -> Decimal:
@@ -57,3 +65,17 @@ Amount = Annotated[
 ]
 PositiveAmount = Annotated[Amount, AfterValidator(_positive)]
 NonNegativeAmount = Annotated[Amount, AfterValidator(_not_negative)]
+
+# An amount that staff see says what it counts.
+Coin = Annotated[Amount, Unit.COIN]
+PositiveCoin = Annotated[PositiveAmount, Unit.COIN]
+NonNegativeCoin = Annotated[NonNegativeAmount, Unit.COIN]
+BankedCoin = Annotated[Amount, Unit.BANKED]
+Consume = Annotated[Amount, Unit.CONSUME]
+Rupiah = Annotated[Amount, Unit.RUPIAH]
+Money = Annotated[Amount, CurrencyIn("currency")]
+Percent = Annotated[Amount, Unit.PERCENT]
+NonNegativePercent = Annotated[NonNegativeAmount, Unit.PERCENT]
+Share = Annotated[Amount, Unit.SHARE]
+CoverageRatio = Annotated[Amount, Unit.COVERAGE]
+Quantity = Annotated[Amount, Unit.NUMBER]

@@ -7,6 +7,8 @@ from typing import Annotated
 from pydantic import BaseModel, ConfigDict, Field, PlainSerializer, PlainValidator, StringConstraints, ValidationError
 from pydantic_core import PydanticCustomError
 
+from lumbung.core.meanings import Format
+
 BIGINT_MAX = 2**63 - 1
 UNIX_TIME_MAX = 32_503_680_000  # the year 3000
 
@@ -45,9 +47,13 @@ UnixTime = Annotated[
     PlainValidator(_to_datetime, json_schema_input_type=Annotated[int, Field(ge=0, le=UNIX_TIME_MAX)]),
     PlainSerializer(lambda moment: int(moment.timestamp()), return_type=int, when_used="json"),
 ]
+# The ends of a period, which a person chooses as whole days.
+FirstDay = Annotated[UnixTime, Format.FIRST_DAY]
+LastDay = Annotated[UnixTime, Format.LAST_DAY]
 Id = Annotated[int, Field(strict=True, ge=1, le=BIGINT_MAX)]
 Name = Annotated[str, StringConstraints(strip_whitespace=True, min_length=1, max_length=100)]
-Reason = Annotated[str, StringConstraints(strip_whitespace=True, min_length=1, max_length=1000)]
+Reason = Annotated[str, StringConstraints(strip_whitespace=True, min_length=1, max_length=1000), Format.LONG_TEXT]
+Url = Annotated[str, Format.URL]
 
 
 def describe_invalid(error: ValidationError) -> str:

@@ -9,7 +9,7 @@ from sqlalchemy import Connection
 from lumbung.core import db, paging
 from lumbung.core.config import Config
 from lumbung.core.paging import Listing, Window
-from lumbung.core.records import Choice, Record, UnixTime
+from lumbung.core.records import Choice, Record, UnixTime, Url
 
 # A failing activity is retried far more often than this, so silence means that its workflow has ended.
 ACTIVITY_SILENCE_MAX = timedelta(minutes=10)
@@ -31,7 +31,7 @@ class StuckWorkflow(Sighting):
     cause: StuckCause
     since: UnixTime
     seen_at: UnixTime
-    temporal_url: str | None = None
+    temporal_url: Url | None = None
 
 
 def list_stuck(conn: Connection, config: Config, window: Window) -> Listing[StuckWorkflow]:

@@ -8,7 +8,7 @@ import psycopg
 from pydantic import Field
 from sqlalchemy import Connection
 
-from lumbung.core import db, paging
+from lumbung.core import db, paging, refs
 from lumbung.core.clock import Clock
 from lumbung.core.paging import Listing, Window
 from lumbung.core.records import Id, Input
@@ -30,7 +30,7 @@ _EPISODES = """
 
 
 class NewEpisode(Input):
-    drama_id: Id
+    drama_id: refs.Drama[Id]
     episode_no: EpisodeNumber | None = Field(None, description="By default, one after the last.")
     titles: Titles = Field(default_factory=dict)
     descriptions: Descriptions = Field(default_factory=dict)
@@ -47,12 +47,12 @@ class EpisodeChange(EpisodeRef):
 
 
 class EpisodeSearch(Window):
-    drama_id: Id
+    drama_id: refs.Drama[Id]
 
 
 class StaffEpisode(Episode):
     status: Visibility
-    video_id: int | None
+    video_id: refs.Video[int] | None
     latest_video_status: VideoStatus | None
     playable: bool
     views: int

@@ -7,6 +7,7 @@ from typing import Annotated
 from pydantic import AfterValidator, Field, StringConstraints
 
 from lumbung.core.languages import Language
+from lumbung.core.meanings import Format
 
 LANGUAGES_MAX = 30
 _WEB_ADDRESS = re.compile(r"https?://[^\s/\x00-\x1f][^\s\x00-\x1f]*", re.IGNORECASE)
@@ -35,9 +36,11 @@ def search_text(titles: dict[str, str]) -> str:
     return "\n".join(map(fold, titles.values()))
 
 
-WebAddress = Annotated[str, StringConstraints(strip_whitespace=True, max_length=2000), AfterValidator(_web_address)]
+WebAddress = Annotated[
+    str, StringConstraints(strip_whitespace=True, max_length=2000), AfterValidator(_web_address), Format.URL
+]
 _Title = Annotated[str, StringConstraints(strip_whitespace=True, min_length=1, max_length=200)]
-_Description = Annotated[str, StringConstraints(strip_whitespace=True, min_length=1, max_length=5000)]
+_Description = Annotated[str, StringConstraints(strip_whitespace=True, min_length=1, max_length=5000), Format.LONG_TEXT]
 
 Titles = Annotated[dict[Language, _Title], Field(max_length=LANGUAGES_MAX)]
 RequiredTitles = Annotated[Titles, Field(min_length=1)]

@@ -8,7 +8,7 @@ from sqlalchemy import Connection
 
 from lumbung.core import db
 from lumbung.core.findings import Since
-from lumbung.core.money import ZERO, Amount
+from lumbung.core.money import ZERO, Coin, Consume
 from lumbung.core.records import Record
 from lumbung.ledger.mutations import Account, Currency
 
@@ -18,20 +18,20 @@ WRITERS_WAIT_SECONDS = 5
 class Books(Record):
     """cash + shortfall = owed + reserve, and consume_issued = consume_wallets + consume_spent."""
 
-    provider: Amount
-    bank: Amount
-    shortfall: Amount
-    wallets: Amount
-    vaults: Amount
-    principal: Amount
-    escrow: Amount
-    suspense: Amount
-    reserve: Amount
-    clearing: Amount
-    cash_gap: Amount  # booked cash that does not count
-    consume_issued: Amount
-    consume_wallets: Amount
-    consume_spent: Amount
+    provider: Coin
+    bank: Coin
+    shortfall: Coin
+    wallets: Coin
+    vaults: Coin
+    principal: Coin
+    escrow: Coin
+    suspense: Coin
+    reserve: Coin
+    clearing: Coin
+    cash_gap: Coin  # booked cash that does not count
+    consume_issued: Consume
+    consume_wallets: Consume
+    consume_spent: Consume
 
     @property
     def cash(self) -> Decimal:

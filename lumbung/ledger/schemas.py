@@ -1,40 +1,43 @@
-from lumbung.core import sql
-from lumbung.core.money import Amount
+from typing import Annotated
+
+from lumbung.core import refs, sql
+from lumbung.core.meanings import Signed
+from lumbung.core.money import Money
 from lumbung.core.paging import PageRequest
-from lumbung.core.records import Input, Record, UnixTime
+from lumbung.core.records import FirstDay, Input, LastDay, Record, UnixTime
 from lumbung.ledger.mutations import BizType, Currency, Kind
 
 
 class Buckets(Record):
     currency: Currency
-    available: Amount
-    frozen: Amount
+    available: Money
+    frozen: Money
 
 
 class Balance(Buckets):
-    total_in: Amount
-    total_out: Amount
+    total_in: Money
+    total_out: Money
 
 
 class Entry(Record):
-    id: int
+    id: refs.Serial[int]
     currency: Currency
     kind: Kind
     biz_type: BizType
-    reference: str
-    amount: Amount
-    available_delta: Amount
-    available_after: Amount
-    frozen_delta: Amount
-    frozen_after: Amount
+    reference: refs.Subject[str]
+    amount: Money
+    available_delta: Annotated[Money, Signed()]
+    available_after: Money
+    frozen_delta: Annotated[Money, Signed()]
+    frozen_after: Money
     created_at: UnixTime
 
 
 class EntryFilter(Input):
     biz_type: BizType | None = None
     currency: Currency | None = None
-    since: UnixTime | None = None
-    until: UnixTime | None = None  # exclusive
+    since: FirstDay | None = None
+    until: LastDay | None = None  # exclusive
 
     def conditions(self) -> list[sql.Condition]:
         return [

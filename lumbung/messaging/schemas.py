@@ -2,6 +2,7 @@ from datetime import datetime
 from enum import auto
 from typing import Literal
 
+from lumbung.core import refs
 from lumbung.core.clock import Clock
 from lumbung.core.outbox import TaskQueue, WorkflowKind
 from lumbung.core.records import Choice, Record, UnixTime
@@ -43,10 +44,10 @@ class DeliveryStatus(Choice):
 
 
 class Delivery(Record):
-    delivery_id: int
+    delivery_id: refs.Serial[int]
     target: str
     scene: Scene | Literal["NOTICE"]
-    user_id: int | None
+    user_id: refs.User[int] | None
     status: DeliveryStatus
     wrong_guesses: int
     created_at: UnixTime
@@ -58,11 +59,11 @@ class Delivery(Record):
 class Attempt(Record):
     """One channel's try at a delivery. Its times are wall time, as the provider's are."""
 
-    attempt_id: int
-    delivery_id: int
+    attempt_id: refs.Serial[int]
+    delivery_id: refs.Serial[int]
     channel: Channel
     provider: str
-    fallback_of: int | None
+    fallback_of: refs.Serial[int] | None
     status: MessageStatus
     provider_id: str | None
     provider_status: str | None

@@ -4,7 +4,7 @@ from collections.abc import Mapping, Sequence
 
 from sqlalchemy import Connection
 
-from lumbung.core import db, outbox
+from lumbung.core import db, outbox, refs
 from lumbung.core.records import Record, UnixTime
 from lumbung.core.runtime import Runtime
 from lumbung.payments import order_numbers
@@ -13,7 +13,7 @@ from lumbung.payments.workflow_kinds import TOPUP_WORKFLOW, WITHDRAWAL_WORKFLOW
 
 
 class StoredCallback(Record):
-    id: int
+    id: refs.Serial[int]
     event: str
     object_id: str
     payment_id: str | None

@@ -8,7 +8,7 @@ from sqlalchemy import Connection
 from lumbung.core import db
 from lumbung.core.clock import Clock
 from lumbung.core.findings import Finding
-from lumbung.core.money import Amount
+from lumbung.core.money import Coin, Rupiah
 from lumbung.core.records import Record, UnixTime
 from lumbung.payments.withdrawals import hold
 
@@ -18,9 +18,9 @@ OVERDUE_AFTER = timedelta(days=1)
 class Queues(Record):
     reviews: int
     overdue_reviews: int
-    overdue_reviews_amount: Amount
+    overdue_reviews_amount: Coin
     waiting_funds: int
-    waiting_funds_idr: Amount
+    waiting_funds_idr: Rupiah
     overdue_payouts: int
     in_suspense: int
     to_reverse: int

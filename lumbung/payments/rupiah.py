@@ -4,6 +4,7 @@ from typing import Annotated
 from pydantic import Field, PlainSerializer, PlainValidator, StringConstraints
 from pydantic_core import PydanticCustomError
 
+from lumbung.core.meanings import Unit
 from lumbung.core.money import format_amount, parse_amount, round_down
 
 RUPIAH_MAX = 10**15
@@ -31,4 +32,5 @@ WholeRupiah = Annotated[
         | Annotated[int, Field(ge=1, le=RUPIAH_MAX)],
     ),
     PlainSerializer(format_amount, return_type=str, when_used="json"),
+    Unit.RUPIAH,
 ]

@@ -1,17 +1,17 @@
 """What staff can filter top-ups, payments and withdrawals by."""
 
-from lumbung.core import sql
+from lumbung.core import refs, sql
 from lumbung.core.paging import Window
-from lumbung.core.records import Id, Name, UnixTime
+from lumbung.core.records import FirstDay, Id, LastDay, Name
 from lumbung.staff import scope
 from lumbung.staff.admins import Admin
 
 
 class OrderSearch(Window):
-    user_id: Id | None = None
+    user_id: refs.User[Id] | None = None
     order_no: Name | None = None
-    since: UnixTime | None = None
-    until: UnixTime | None = None  # exclusive
+    since: FirstDay | None = None
+    until: LastDay | None = None  # exclusive
 
 
 def search_conditions(admin: Admin, search: OrderSearch, status: str | None, time_column: str) -> list[sql.Condition]:

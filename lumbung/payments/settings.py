@@ -5,7 +5,7 @@ from typing import Annotated, Self
 
 from pydantic import Field, model_validator
 
-from lumbung.core.money import Amount
+from lumbung.core.money import Coin, Share
 from lumbung.core.settings.schemas import Setting, between
 from lumbung.core.terms import NoticePeriod
 from lumbung.payments.rupiah import WholeRupiah
@@ -33,17 +33,17 @@ class WithdrawalSettings(Setting):
         worse={"min_amount": gt, "max_amount": lt, "free_per_user_per_month": lt, "fee_ratio": gt, "review_above": lt},
     )
 
-    min_amount: Annotated[Amount, between(0, ALWAYS_WITHDRAWABLE)] = Field(
+    min_amount: Annotated[Coin, between(0, ALWAYS_WITHDRAWABLE)] = Field(
         Decimal(10), description="COIN a request, at most 1,000. A whole balance is exempt."
     )
-    max_amount: Annotated[Amount, between(ALWAYS_WITHDRAWABLE, 10**9)] | None = Field(
+    max_amount: Annotated[Coin, between(ALWAYS_WITHDRAWABLE, 10**9)] | None = Field(
         Decimal(10_000), description="COIN a request, 1,000 or more."
     )
     free_per_user_per_month: int = Field(3, strict=True, ge=0, le=10_000)
-    fee_ratio: Annotated[Amount, between(0, FEE_RATIO_MAX)] = Field(
+    fee_ratio: Annotated[Share, between(0, FEE_RATIO_MAX)] = Field(
         Decimal("0.01"), description="0.01 is 1%. At most 0.05."
     )
-    review_above: Annotated[Amount, between(100, 100_000)] = Field(
+    review_above: Annotated[Coin, between(100, 100_000)] = Field(
         Decimal(1000), description="A holder's withdrawals past this in one day wait for staff. From 100 to 100,000."
     )
 

@@ -18,7 +18,7 @@ from pydantic import Field
 from lumbung.core.clock import Clock
 from lumbung.core.errors import Fault, Unauthenticated
 from lumbung.core.provider_config import VodConfig
-from lumbung.core.records import Choice, Record, UnixTime
+from lumbung.core.records import Choice, Record, UnixTime, Url
 from lumbung.providers import oss
 
 CALLBACK_PATH = "/callbacks/vod"
@@ -63,7 +63,7 @@ _STATES_BY_ERROR = {
 
 class Stream(Record):
     definition: str
-    url: str
+    url: Url
     format: str | None = None
     width: int | None = None
     height: int | None = None
@@ -80,7 +80,7 @@ class UploadGrant(Record):
     """Either PUT the file to `upload_url` with `upload_headers`, or give the last two to Alibaba's upload SDK."""
 
     vod_id: str
-    upload_url: str
+    upload_url: Url
     upload_headers: dict[str, str]
     expires_at: UnixTime
     upload_address: str

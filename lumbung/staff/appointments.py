@@ -8,7 +8,7 @@ from sqlalchemy import Connection
 from lumbung.accounts import users
 from lumbung.accounts.sign_in.passwords import hash_password
 from lumbung.accounts.users import UserType
-from lumbung.core import db, paging
+from lumbung.core import db, paging, refs
 from lumbung.core.clock import Clock
 from lumbung.core.paging import Listing, Window
 from lumbung.core.records import Id, Input, Reason, Record, UnixTime
@@ -32,18 +32,20 @@ Username = Annotated[str, StringConstraints(strip_whitespace=True, to_lower=True
 
 
 class Member(Record):
-    admin_id: int
+    admin_id: refs.Serial[int]
     username: str
-    roles: list[str]
-    scope_user_id: int | None
+    roles: list[refs.Role[str]]
+    scope_user_id: refs.User[int] | None
     active: bool
     otp_bound: bool
     created_at: UnixTime
 
 
 class Access(Input):
-    roles: list[RoleName] = Field(max_length=50)
-    scope_user_id: Id | None = Field(None, description="An agent or salesman: the admin sees only users below them.")
+    roles: list[refs.Role[RoleName]] = Field(max_length=50)
+    scope_user_id: refs.User[Id] | None = Field(
+        None, description="An agent or salesman: the admin sees only users below them."
+    )
 
 
 class FirstAdmin(Input):
@@ -56,11 +58,11 @@ class NewAdmin(Access, FirstAdmin):
 
 
 class AccessChange(Access):
-    admin_id: Id
+    admin_id: refs.Admin[Id]
 
 
 class Deactivation(Input):
-    admin_id: Id
+    admin_id: refs.Admin[Id]
     reason: Reason
 
 

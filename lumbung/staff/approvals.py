@@ -8,7 +8,7 @@ from typing import Any, Generic, TypeVar, cast
 from pydantic import BaseModel, JsonValue
 from sqlalchemy import Connection
 
-from lumbung.core import db, paging, sql
+from lumbung.core import db, paging, refs, sql
 from lumbung.core.clock import Clock
 from lumbung.core.errors import Forbidden, Unauthenticated
 from lumbung.core.paging import Listing, Window
@@ -29,27 +29,27 @@ class ApprovalStatus(Choice):
 
 
 class Approval(Record):
-    approval_id: int
+    approval_id: refs.Approval[int]
     action: str
     summary: str
     before: JsonValue
     after: JsonValue
-    user_id: int | None
+    user_id: refs.User[int] | None
     status: ApprovalStatus
-    requested_by: int
+    requested_by: refs.Admin[int]
     requested_at: UnixTime
-    decided_by: int | None
+    decided_by: refs.Admin[int] | None
     decided_at: UnixTime | None
     note: str | None
 
 
 class ApprovalSearch(Window):
     status: ApprovalStatus | None = None
-    approval_id: Id | None = None
+    approval_id: refs.Approval[Id] | None = None
 
 
 class ApprovalRequested(Record):
-    approval_id: int
+    approval_id: refs.Approval[int]
 
 
 @dataclass(frozen=True)

@@ -1,19 +1,19 @@
 from pydantic import JsonValue
 from sqlalchemy import Connection
 
-from lumbung.core import db, paging, sql
+from lumbung.core import db, paging, refs, sql
 from lumbung.core.clock import Clock
 from lumbung.core.paging import Listing, Window
-from lumbung.core.records import Id, Name, Record, UnixTime
+from lumbung.core.records import FirstDay, Id, LastDay, Name, Record, UnixTime
 
 
 class AuditEntry(Record):
-    id: int
-    admin_id: int | None  # None: the command line
+    id: refs.Serial[int]
+    admin_id: refs.Admin[int] | None  # None: the command line
     username: str | None
     action: str
     subject: str
-    user_id: int | None
+    user_id: refs.User[int] | None
     reason: str | None
     before: JsonValue
     after: JsonValue
@@ -21,12 +21,12 @@ class AuditEntry(Record):
 
 
 class AuditSearch(Window):
-    admin_id: Id | None = None
-    user_id: Id | None = None
+    admin_id: refs.Admin[Id] | None = None
+    user_id: refs.User[Id] | None = None
     action: Name | None = None  # or its beginning, such as "vault."
     subject: Name | None = None
-    since: UnixTime | None = None
-    until: UnixTime | None = None
+    since: FirstDay | None = None
+    until: LastDay | None = None
 
 
 def record(

@@ -4,7 +4,7 @@ from collections.abc import Sequence
 
 from sqlalchemy import Connection
 
-from lumbung.core import db, paging, sql
+from lumbung.core import db, paging, refs, sql
 from lumbung.core.identities import Target, parse_identity
 from lumbung.core.paging import Listing, Window
 from lumbung.core.records import Id
@@ -17,7 +17,7 @@ _DELIVERIES = "SELECT *, id AS delivery_id FROM deliveries"
 
 
 class DeliverySearch(Window):
-    user_id: Id | None = None
+    user_id: refs.User[Id] | None = None
     target: Target | None = None
     status: DeliveryStatus | None = None
 

@@ -10,7 +10,7 @@ from lumbung.accounts import held, identities
 from lumbung.accounts.kyc.documents import NUMBER_FIELD, number_remarks
 from lumbung.accounts.kyc.errors import DocumentInUse, KycAlreadyReviewed, KycNotFound, KycNotPassed
 from lumbung.accounts.kyc.service import KycStatus, KycSummary, RejectReason
-from lumbung.core import db, paging, sql
+from lumbung.core import db, paging, refs, sql
 from lumbung.core.clock import Clock
 from lumbung.core.crypto import Keyring
 from lumbung.core.files.stores import ObjectStore
@@ -28,7 +28,7 @@ _OTHER_IS_CLOSED = "EXISTS (SELECT FROM users WHERE users.id = other.user_id AND
 
 class KycSearch(Window):
     status: KycStatus | None = None
-    user_id: Id | None = None
+    user_id: refs.User[Id] | None = None
 
 
 class KycDetail(KycSummary):

@@ -2,7 +2,7 @@
 
 from sqlalchemy import Connection
 
-from lumbung.core import paging, sql
+from lumbung.core import paging, refs, sql
 from lumbung.core.clock import Clock
 from lumbung.core.paging import Listing, Window
 from lumbung.core.records import Id
@@ -15,7 +15,7 @@ from lumbung.staff.permissions import Permission
 
 
 class NoticeSearch(Window):
-    user_id: Id
+    user_id: refs.User[Id]
     kind: NoticeKind | None = None
 
 

@@ -3,7 +3,7 @@
 from pydantic import Field, JsonValue, ValidationError
 from sqlalchemy import Connection
 
-from lumbung.core import terms
+from lumbung.core import refs, terms
 from lumbung.core.errors import InvalidRequest
 from lumbung.core.features import Catalog
 from lumbung.core.records import Input, Name, Record, describe_invalid
@@ -37,7 +37,7 @@ class SettingDraft(Input):
 
 class SettingSaved(Record):
     version: int
-    approval_id: int | None  # set when the save waits for a second admin
+    approval_id: refs.Approval[int] | None  # set when the save waits for a second admin
 
 
 def view_setting(conn: Connection, runtime: Runtime, key: str) -> SettingView:

@@ -11,6 +11,7 @@ from lumbung.accounts.safety import totp
 from lumbung.accounts.safety.totp import NewSecret, OtpCode
 from lumbung.accounts.sign_in import passwords
 from lumbung.core import db
+from lumbung.core.meanings import Format
 from lumbung.core.records import Input, Record
 from lumbung.core.runtime import Runtime
 from lumbung.core.throttle import Throttle, client_of
@@ -22,7 +23,7 @@ _FAILURES_BY_NAME = Throttle("admin-sign-in", limit=10, seconds=900)
 _FAILURES_BY_CLIENT = Throttle("admin-sign-in-client", limit=30, seconds=900)
 _SECRET_FIELD = "admins.totp_secret"
 
-AdminPassword = Annotated[str, Field(min_length=12, max_length=1024)]
+AdminPassword = Annotated[str, Field(min_length=12, max_length=1024), Format.PASSWORD]
 
 
 class AdminLogin(Input):

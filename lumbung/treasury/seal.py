@@ -6,7 +6,7 @@ from itertools import islice
 
 from sqlalchemy import Connection, Engine
 
-from lumbung.core import db
+from lumbung.core import db, refs
 from lumbung.core.clock import Clock
 from lumbung.core.findings import FINDINGS_PER_QUERY_MAX, Finding, Incremental, Since, find
 from lumbung.core.records import BIGINT_MAX, Record, UnixTime
@@ -21,7 +21,7 @@ class Head(Record):
     """Kept outside the database, it proves later that nothing up to `through_id` was rewritten."""
 
     head: str  # "through_id:hash", as `lumbung verify --head` takes it
-    through_id: int
+    through_id: refs.Entry[int]
     sealed_at: UnixTime
 
 

@@ -1,9 +1,10 @@
 import math
 from decimal import Decimal
-from typing import Self
+from typing import Annotated, Self
 
 from pydantic import Field, model_validator
 
+from lumbung.core.meanings import Unit
 from lumbung.core.money import ZERO, NonNegativeAmount, PositiveAmount
 from lumbung.core.records import Input, Name, Reason
 
@@ -20,9 +21,9 @@ class Plan(Input):
     name: Name
     basis: Reason = Field(description="Why the money is on a schedule. The holder sees it.")
     first_wait_days: int = Field(strict=True, ge=0, le=DAYS_MAX)
-    first_ratio: PositiveAmount
+    first_ratio: Annotated[PositiveAmount, Unit.SHARE]
     period_days: int = Field(30, strict=True, ge=1, le=DAYS_MAX)
-    step_ratio: NonNegativeAmount = ZERO
+    step_ratio: Annotated[NonNegativeAmount, Unit.SHARE] = ZERO
 
     @model_validator(mode="after")
     def _ends_in_time(self) -> Self:

@@ -1,8 +1,9 @@
 from enum import auto
 
 from lumbung.accounts.safety.totp import OtpCode
+from lumbung.core import refs
 from lumbung.core.idempotency import RepeatableRequest
-from lumbung.core.money import Amount
+from lumbung.core.money import Amount, Coin
 from lumbung.core.paging import Window
 from lumbung.core.records import Choice, Id, Record, UnixTime
 from lumbung.vaults.plan import Plan
@@ -16,19 +17,19 @@ class Origin(Choice):
 
 class Release(Record):
     period: int
-    amount: Amount
+    amount: Coin
     planned_at: UnixTime
     released_at: UnixTime | None = None
     cause: Cause
 
 
 class VaultView(Record):
-    vault_id: int
-    user_id: int
+    vault_id: refs.Vault[int]
+    user_id: refs.User[int]
     origin: Origin
-    total: Amount
-    released: Amount
-    declined: Amount  # the part of `released` that the holder gave back
+    total: Coin
+    released: Coin
+    declined: Coin  # the part of `released` that the holder gave back
     basis: str
     plan: Plan
     opened_at: UnixTime
@@ -37,8 +38,8 @@ class VaultView(Record):
 
 
 class VaultSearch(Window):
-    user_id: Id | None = None
-    vault_id: Id | None = None
+    user_id: refs.User[Id] | None = None
+    vault_id: refs.Vault[Id] | None = None
     open: bool | None = None
 
 

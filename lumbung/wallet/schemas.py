@@ -3,6 +3,7 @@ from typing import Annotated
 from pydantic import AfterValidator, Field, StringConstraints
 
 from lumbung.accounts.safety.totp import OtpCode
+from lumbung.core import refs
 from lumbung.core.idempotency import RepeatableRequest
 from lumbung.core.money import Amount, PositiveAmount
 from lumbung.core.paging import Window
@@ -40,18 +41,18 @@ class Allowance(Record):
 
 
 class BookedEntry(Entry):
-    user_id: int | None  # None: a move between two of the operator's accounts
+    user_id: refs.User[int] | None  # None: a move between two of the operator's accounts
     source: Account
     destination: Account
-    reverses_id: int | None
+    reverses_id: refs.Entry[int] | None
 
 
 class EntrySearch(EntryFilter, Window):
-    user_id: Id | None = None
-    entry_id: Id | None = None
+    user_id: refs.User[Id] | None = None
+    entry_id: refs.Entry[Id] | None = None
     transaction_no: TransactionNo | None = None
     reference: str | None = Field(None, max_length=200)
 
 
 class StatementRequest(EntryFilter):
-    user_id: Id
+    user_id: refs.User[Id]

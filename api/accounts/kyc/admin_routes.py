@@ -5,6 +5,7 @@ from pydantic import Field
 
 from api.calls import AdminCall, needs
 from lumbung.accounts.kyc.service import KycSummary, RejectReason
+from lumbung.core import refs
 from lumbung.core.paging import Listing
 from lumbung.core.records import Id, Input, Reason
 from lumbung.staff import kyc_review
@@ -17,7 +18,7 @@ Reviewer = Annotated[AdminCall, needs(Permission.KYC_REVIEW)]
 
 
 class KycRef(Input):
-    kyc_id: Id
+    kyc_id: refs.Serial[Id]
 
 
 class KycRejection(KycRef):

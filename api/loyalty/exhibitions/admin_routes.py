@@ -3,6 +3,7 @@ from typing import Annotated
 from fastapi import APIRouter
 
 from api.calls import AdminCall, needs
+from lumbung.core import refs
 from lumbung.core.paging import Listing, Window
 from lumbung.core.records import Id, Input
 from lumbung.loyalty.exhibitions import queries, repairs, seasons
@@ -19,7 +20,7 @@ Manager = Annotated[AdminCall, needs(Permission.LOYALTY_MANAGE)]
 
 
 class SeasonRef(Input):
-    season_id: Id
+    season_id: refs.Season[Id]
 
 
 @router.post("/exhibition/list")

@@ -3,6 +3,7 @@ from typing import Annotated
 from fastapi import APIRouter
 
 from api.calls import AdminCall, Done, Nothing, needs
+from lumbung.core import refs
 from lumbung.core.paging import Items, Listing, Window
 from lumbung.core.records import Id, Input
 from lumbung.loyalty.levels import queries, rebuilds, rules, tiers
@@ -32,11 +33,11 @@ class TierSearch(Input):
 
 
 class TierRef(Input):
-    tier_id: Id
+    tier_id: refs.Serial[Id]
 
 
 class RebuildRef(Input):
-    rebuild_id: Id
+    rebuild_id: refs.Serial[Id]
 
 
 @router.post("/level/ladders")

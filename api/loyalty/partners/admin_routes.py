@@ -3,6 +3,7 @@ from typing import Annotated
 from fastapi import APIRouter
 
 from api.calls import AdminCall, needs
+from lumbung.core import refs
 from lumbung.core.paging import Listing, Window
 from lumbung.core.records import Id, Input
 from lumbung.loyalty.partners import service
@@ -15,7 +16,7 @@ Manager = Annotated[AdminCall, needs(Permission.PARTNER_MANAGE)]
 
 
 class PartnerRef(Input):
-    partner_id: Id
+    partner_id: refs.Serial[Id]
 
 
 @router.post("/list")

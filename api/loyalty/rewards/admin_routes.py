@@ -3,6 +3,7 @@ from typing import Annotated
 from fastapi import APIRouter
 
 from api.calls import AdminCall, needs
+from lumbung.core import refs
 from lumbung.core.paging import Listing, Window
 from lumbung.core.records import Id, Input
 from lumbung.loyalty.rewards import groups, inventory, queries, resources, service
@@ -20,15 +21,15 @@ Manager = Annotated[AdminCall, needs(Permission.LOYALTY_MANAGE)]
 
 
 class ResourceRef(Input):
-    resource_id: Id
+    resource_id: refs.Resource[Id]
 
 
 class GroupRef(Input):
-    group_id: Id
+    group_id: refs.RewardGroup[Id]
 
 
 class RewardRef(Input):
-    reward_id: Id
+    reward_id: refs.Serial[Id]
 
 
 @router.post("/resource/list")

@@ -3,6 +3,7 @@ from typing import Annotated
 from fastapi import APIRouter
 
 from api.calls import AdminCall, needs
+from lumbung.core import refs
 from lumbung.core.paging import Listing, Window
 from lumbung.core.records import Id, Input
 from lumbung.loyalty.spending import catalogue, games, gifts
@@ -18,7 +19,7 @@ Manager = Annotated[AdminCall, needs(Permission.LOYALTY_MANAGE)]
 
 
 class GiftRef(Input):
-    gift_id: Id
+    gift_id: refs.Serial[Id]
 
 
 @router.post("/gift/list")

@@ -5,6 +5,7 @@ from typing import Annotated
 from fastapi import APIRouter
 
 from api.calls import AdminCall, needs
+from lumbung.core import refs
 from lumbung.core.paging import Listing
 from lumbung.core.records import Id, Input
 from lumbung.savings.holdings import queries
@@ -17,11 +18,11 @@ Reader = Annotated[AdminCall, needs(Permission.HOLDING_READ)]
 
 
 class HoldingRef(Input):
-    holding_id: Id
+    holding_id: refs.Holding[Id]
 
 
 class SaverRef(Input):
-    user_id: Id
+    user_id: refs.User[Id]
 
 
 @router.post("/list")

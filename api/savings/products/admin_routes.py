@@ -3,6 +3,7 @@ from typing import Annotated
 from fastapi import APIRouter
 
 from api.calls import AdminCall, needs
+from lumbung.core import refs
 from lumbung.core.paging import Listing
 from lumbung.core.records import Id, Input
 from lumbung.savings.products import queries, service
@@ -23,7 +24,7 @@ Manager = Annotated[AdminCall, needs(Permission.PRODUCT_MANAGE)]
 
 
 class ProductRef(Input):
-    product_id: Id
+    product_id: refs.Product[Id]
 
 
 class StatusChange(ProductRef):

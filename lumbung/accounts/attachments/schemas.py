@@ -1,6 +1,7 @@
 from datetime import datetime, timedelta
 from enum import auto
 
+from lumbung.core import refs
 from lumbung.core.identities import Identity, IdentityKind
 from lumbung.core.outbox import TaskQueue, WorkflowKind
 from lumbung.core.records import Choice, Record, UnixTime
@@ -60,7 +61,7 @@ class Attachment(Record):
 
 
 class AttachmentView(Record):
-    attachment_id: int
+    attachment_id: refs.Serial[int]
     kind: IdentityKind
     masked_target: str
     status: AttachmentStatus

@@ -8,7 +8,7 @@ from sqlalchemy import Connection
 
 from lumbung.accounts.kyc.documents import DOCUMENT_HASHES, NUMBER_FIELD, DocumentType, normal_number
 from lumbung.accounts.kyc.errors import KycAlreadySubmitted, KycRequired, PhotoNotFound
-from lumbung.core import db, lookup_keys
+from lumbung.core import db, lookup_keys, refs
 from lumbung.core.clock import Clock
 from lumbung.core.crypto import Keyring
 from lumbung.core.records import Choice, Id, Input, Name, Record, UnixTime
@@ -52,8 +52,8 @@ class Submission(Input):
 
 
 class KycSummary(Record):
-    kyc_id: int
-    user_id: int
+    kyc_id: refs.Serial[int]
+    user_id: refs.User[int]
     status: KycStatus
     reject_reason: RejectReason | None
     country: str

@@ -6,7 +6,8 @@ from lumbung.accounts.attachments.schemas import AttachmentView
 from lumbung.accounts.identities import HeldIdentity
 from lumbung.accounts.restrictions.schemas import Restriction
 from lumbung.accounts.users import UserType
-from lumbung.core.records import Record, UnixTime
+from lumbung.core import refs
+from lumbung.core.records import Record, UnixTime, Url
 
 # One line, without the marks that reverse the text around it.
 Nickname = Annotated[
@@ -18,15 +19,15 @@ Nickname = Annotated[
 
 
 class Card(Record):
-    user_id: int
+    user_id: refs.Serial[int]
     nickname: str
-    avatar_url: str | None
+    avatar_url: Url | None
 
 
 class Profile(Card):
     type: UserType
     invite_code: str
-    inviter_id: int | None
+    inviter_id: refs.User[int] | None
     identities: list[HeldIdentity]
     attachment: AttachmentView | None  # an identity that staff attached, while it can be cancelled
     restrictions: list[Restriction]

@@ -10,6 +10,7 @@ from pydantic import Field
 
 from lumbung.accounts.sign_in import old_hashes
 from lumbung.core.budgets import Budget
+from lumbung.core.meanings import Format
 
 # OWASP's first recommended setting.
 _ARGON2 = PasswordHasher(time_cost=2, memory_cost=19 * 1024, parallelism=1)
@@ -17,7 +18,7 @@ _ARGON2 = PasswordHasher(time_cost=2, memory_cost=19 * 1024, parallelism=1)
 _HASHING = Budget("hashing", at_once=2, waiting=6, wait_seconds=10)
 
 # The types of a request's `password`. One that 1.0 accepted may be shorter than a new one.
-Password = Annotated[str, Field(max_length=1024)]
+Password = Annotated[str, Field(max_length=1024), Format.PASSWORD]
 NewPassword = Annotated[str, Field(min_length=8, max_length=1024)]
 
 

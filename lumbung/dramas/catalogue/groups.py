@@ -2,7 +2,7 @@
 
 from sqlalchemy import Connection
 
-from lumbung.core import db, paging
+from lumbung.core import db, paging, refs
 from lumbung.core.clock import Clock
 from lumbung.core.paging import Listing, Window
 from lumbung.core.records import Id, Input, Record
@@ -20,7 +20,7 @@ class NewGroup(Input):
 
 
 class GroupRef(Input):
-    group_id: Id
+    group_id: refs.DramaGroup[Id]
 
 
 class GroupChange(GroupRef):
@@ -30,7 +30,7 @@ class GroupChange(GroupRef):
 
 
 class Group(Record):
-    group_id: int
+    group_id: refs.Serial[int]
     titles: PerLanguage
 
 

@@ -3,10 +3,10 @@
 from pydantic import Field
 from sqlalchemy import Connection
 
-from lumbung.core import db, paging
+from lumbung.core import db, paging, refs
 from lumbung.core.clock import Clock
 from lumbung.core.paging import Listing, Page, PageRequest, Window
-from lumbung.core.records import Id, Input, Record
+from lumbung.core.records import Id, Input, Record, Url
 from lumbung.dramas.shelf import DRAMAS, MATERIALS, Visibility
 from lumbung.dramas.texts import Descriptions, PerLanguage, Pictures, RequiredTitles, WebAddress
 from lumbung.staff.admins import Admin
@@ -17,7 +17,7 @@ _OF_DRAMA = "(%(drama_id)s::bigint IS NULL OR m.drama_id = %(drama_id)s)"
 
 
 class NewMaterial(Input):
-    drama_id: Id
+    drama_id: refs.Drama[Id]
     titles: RequiredTitles
     descriptions: Descriptions = Field(default_factory=dict)
     covers: Pictures = Field(default_factory=dict)
@@ -26,7 +26,7 @@ class NewMaterial(Input):
 
 
 class MaterialRef(Input):
-    material_id: Id
+    material_id: refs.Serial[Id]
 
 
 class MaterialChange(MaterialRef):
@@ -42,16 +42,16 @@ class MaterialPageRequest(PageRequest):
 
 
 class MaterialSearch(Window):
-    drama_id: Id | None = None
+    drama_id: refs.Drama[Id] | None = None
 
 
 class Material(Record):
-    material_id: int
-    drama_id: int
+    material_id: refs.Serial[int]
+    drama_id: refs.Drama[int]
     titles: PerLanguage
     descriptions: PerLanguage
     covers: PerLanguage
-    url: str | None
+    url: Url | None
 
 
 class StaffMaterial(Material):

@@ -2,8 +2,9 @@ from enum import auto
 
 from pydantic import Field
 
+from lumbung.core import refs
 from lumbung.core.paging import PageRequest, Window
-from lumbung.core.records import Choice, Id, Input, Record, UnixTime
+from lumbung.core.records import Choice, Id, Input, Record, UnixTime, Url
 from lumbung.dramas.shelf import SortWeight, Visibility
 from lumbung.dramas.texts import Descriptions, PerLanguage, Pictures, Query, RequiredTitles
 from lumbung.providers.vod import Stream
@@ -15,11 +16,11 @@ class DramaOrder(Choice):
 
 
 class DramaRef(Input):
-    drama_id: Id
+    drama_id: refs.Drama[Id]
 
 
 class EpisodeRef(Input):
-    episode_id: Id
+    episode_id: refs.Episode[Id]
 
 
 class Browse(PageRequest):
@@ -29,8 +30,8 @@ class Browse(PageRequest):
 
 
 class Drama(Record):
-    drama_id: int
-    group_id: int | None
+    drama_id: refs.Serial[int]
+    group_id: refs.DramaGroup[int] | None
     titles: PerLanguage
     descriptions: PerLanguage
     covers: PerLanguage
@@ -42,13 +43,13 @@ class Drama(Record):
 
 
 class Episode(Record):
-    episode_id: int
-    drama_id: int
+    episode_id: refs.Serial[int]
+    drama_id: refs.Drama[int]
     episode_no: int
     titles: PerLanguage
     descriptions: PerLanguage
     covers: PerLanguage
-    cover_url: str | None  # a frame of the video
+    cover_url: Url | None  # a frame of the video
     duration_seconds: int | None
 
 
@@ -70,7 +71,7 @@ class NewDrama(Input):
     descriptions: Descriptions = Field(default_factory=dict)
     covers: Pictures = Field(default_factory=dict)
     banner_covers: Pictures = Field(default_factory=dict)
-    group_id: Id | None = None
+    group_id: refs.DramaGroup[Id] | None = None
     sort_weight: SortWeight = 0
 
 
@@ -82,16 +83,16 @@ class DramaChange(DramaRef):
     descriptions: Descriptions | None = None
     covers: Pictures | None = None
     banner_covers: Pictures | None = None
-    group_id: Id | None = None
+    group_id: refs.DramaGroup[Id] | None = None
     sort_weight: SortWeight | None = None
 
 
 class DramaSearch(Window):
     query: Query | None = None
     status: Visibility | None = None
-    group_id: Id | None = None
+    group_id: refs.DramaGroup[Id] | None = None
 
 
 class StaffDrama(Drama):
     status: Visibility
-    legacy_id: int | None
+    legacy_id: refs.Serial[int] | None

@@ -3,6 +3,7 @@ from typing import Annotated
 
 from pydantic import AfterValidator, StringConstraints
 
+from lumbung.core import refs
 from lumbung.core.paging import PageRequest, Window
 from lumbung.core.records import Id, Input, Record, UnixTime
 from lumbung.dramas.catalogue.schemas import EpisodeRef
@@ -27,7 +28,7 @@ class NewComment(EpisodeRef):
 
 
 class CommentRef(Input):
-    comment_id: Id
+    comment_id: refs.Serial[Id]
 
 
 class CommentPageRequest(PageRequest, EpisodeRef):
@@ -35,9 +36,9 @@ class CommentPageRequest(PageRequest, EpisodeRef):
 
 
 class CommentSearch(Window):
-    user_id: Id | None = None
-    drama_id: Id | None = None
-    episode_id: Id | None = None
+    user_id: refs.User[Id] | None = None
+    drama_id: refs.Drama[Id] | None = None
+    episode_id: refs.Episode[Id] | None = None
     removed: bool | None = None
     query: Query | None = None
 
@@ -54,14 +55,14 @@ class Comment(Record):
 
 
 class StaffComment(Record):
-    comment_id: int
-    user_id: int
+    comment_id: refs.Serial[int]
+    user_id: refs.User[int]
     nickname: str
-    drama_id: int
-    episode_id: int
+    drama_id: refs.Drama[int]
+    episode_id: refs.Episode[int]
     episode_no: int
     offset_seconds: int
     content: str
     created_at: UnixTime
     removed_at: UnixTime | None
-    removed_by: int | None
+    removed_by: refs.Admin[int] | None

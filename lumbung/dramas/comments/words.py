@@ -8,7 +8,7 @@ from typing import Annotated
 from pydantic import AfterValidator, Field, StringConstraints
 from sqlalchemy import Connection
 
-from lumbung.core import db, paging
+from lumbung.core import db, paging, refs
 from lumbung.core.clock import Clock
 from lumbung.core.paging import Listing, Window
 from lumbung.core.records import Id, Input, Record
@@ -37,7 +37,7 @@ class NewWords(Input):
 
 
 class WordRemoval(Input):
-    word_ids: list[Id] = Field(min_length=1, max_length=WORDS_PER_REQUEST_MAX)
+    word_ids: list[refs.Word[Id]] = Field(min_length=1, max_length=WORDS_PER_REQUEST_MAX)
 
 
 class WordSearch(Window):
@@ -45,7 +45,7 @@ class WordSearch(Window):
 
 
 class Word(Record):
-    word_id: int
+    word_id: refs.Serial[int]
     word: str
     allowed: bool
 

@@ -1,6 +1,7 @@
+from lumbung.core import refs
 from lumbung.core.idempotency import RepeatableRequest
 from lumbung.core.paging import Window
-from lumbung.core.records import Id, Record, UnixTime
+from lumbung.core.records import FirstDay, Id, LastDay, Record, UnixTime
 from lumbung.dramas.catalogue.schemas import Drama, PlayableEpisode
 from lumbung.dramas.subtitles.schemas import Subtitle
 from lumbung.dramas.texts import PerLanguage
@@ -45,28 +46,28 @@ class AdReport(RepeatableRequest):
 
 
 class AdSearch(Window):
-    user_id: Id | None = None
-    drama_id: Id | None = None
-    since: UnixTime | None = None
-    until: UnixTime | None = None
+    user_id: refs.User[Id] | None = None
+    drama_id: refs.Drama[Id] | None = None
+    since: FirstDay | None = None
+    until: LastDay | None = None
 
 
 class AdView(Record):
-    ad_view_id: int
-    user_id: int
-    drama_id: int | None
-    episode_id: int | None
+    ad_view_id: refs.Serial[int]
+    user_id: refs.User[int]
+    drama_id: refs.Drama[int] | None
+    episode_id: refs.Episode[int] | None
     created_at: UnixTime
 
 
 class ViewSearch(Window):
-    drama_id: Id | None = None
-    episode_id: Id | None = None
-    since: UnixTime | None = None
-    until: UnixTime | None = None
+    drama_id: refs.Drama[Id] | None = None
+    episode_id: refs.Episode[Id] | None = None
+    since: FirstDay | None = None
+    until: LastDay | None = None
 
 
 class DailyViews(Record):
     day: str
-    drama_id: int
+    drama_id: refs.Drama[int]
     views: int

@@ -5,10 +5,11 @@ from uuid import UUID
 
 from pydantic import Field, StringConstraints, model_validator
 
+from lumbung.core import refs
 from lumbung.core.idempotency import RepeatableRequest
 from lumbung.core.languages import Language
 from lumbung.core.paging import Window
-from lumbung.core.records import Choice, Id, Input, Record, UnixTime
+from lumbung.core.records import Choice, Id, Input, Record, UnixTime, Url
 
 
 class SubtitleOrigin(Choice):
@@ -19,7 +20,7 @@ class SubtitleOrigin(Choice):
 
 class Subtitle(Record):
     language: str
-    url: str
+    url: Url
     origin: SubtitleOrigin
 
 
@@ -49,7 +50,7 @@ AWAITING_RESULT = {JobStatus.RUNNING, JobStatus.FAILED}  # a failed work that is
 
 
 class EraseOrder(RepeatableRequest):
-    episode_id: Id
+    episode_id: refs.Episode[Id]
     source_language: Language
     top_percent: _Percent = Field(50, description="Where the band of the picture that holds the text begins.")
     bottom_percent: _Percent = 100
@@ -74,7 +75,7 @@ class TranslateOrder(EraseOrder):
 
 
 class JobRef(Input):
-    job_id: Id
+    job_id: refs.Serial[Id]
 
 
 class WorkLink(JobRef):
@@ -82,18 +83,18 @@ class WorkLink(JobRef):
 
 
 class JobSearch(Window):
-    episode_id: Id | None = None
+    episode_id: refs.Episode[Id] | None = None
     kind: JobKind | None = None
     status: JobStatus | None = None
 
 
 class Job(Record):
-    job_id: int
+    job_id: refs.Serial[int]
     reference: UUID = Field(exclude=True)
     kind: JobKind
-    episode_id: int
-    video_id: int
-    source_url: str
+    episode_id: refs.Episode[int]
+    video_id: refs.Video[int]
+    source_url: Url
     source_language: str
     target_language: str | None
     from_speech: bool
@@ -103,8 +104,8 @@ class Job(Record):
     status_since: UnixTime
     work_id: str | None
     error: str | None
-    result_video_id: int | None
-    created_by: int
+    result_video_id: refs.Video[int] | None
+    created_by: refs.Admin[int]
     created_at: UnixTime
 
     @property
@@ -118,4 +119,4 @@ class Job(Record):
 
 
 class JobOrdered(Record):
-    job_id: int
+    job_id: refs.Serial[int]

@@ -4,8 +4,9 @@ from typing import Annotated
 
 from pydantic import AfterValidator, StringConstraints
 
+from lumbung.core import refs
 from lumbung.core.paging import Window
-from lumbung.core.records import Choice, Id, Input, Record, UnixTime
+from lumbung.core.records import Choice, Id, Input, Record, UnixTime, Url
 from lumbung.dramas.catalogue.schemas import EpisodeRef
 from lumbung.providers.vod import Stream, UploadGrant
 
@@ -23,23 +24,23 @@ class VideoStatus(Choice):
 
 
 class VideoRef(Input):
-    video_id: Id
+    video_id: refs.Video[Id]
 
 
 class VideoSearch(Window):
-    drama_id: Id | None = None
-    episode_id: Id | None = None
+    drama_id: refs.Drama[Id] | None = None
+    episode_id: refs.Episode[Id] | None = None
     status: VideoStatus | None = None
     in_old_account: bool | None = None
 
 
 class Video(Record):
-    video_id: int
-    drama_id: int
-    episode_id: int
+    video_id: refs.Video[int]
+    drama_id: refs.Drama[int]
+    episode_id: refs.Episode[int]
     episode_no: int
     in_use: bool
-    erased_from_id: int | None
+    erased_from_id: refs.Video[int] | None
     vod_id: str | None
     in_old_account: bool
     status: VideoStatus
@@ -47,7 +48,7 @@ class Video(Record):
     error: str | None
     streams: list[Stream]
     duration_seconds: int | None
-    cover_url: str | None
+    cover_url: Url | None
     created_at: UnixTime
 
     def is_overdue(self, now: datetime) -> bool:
@@ -71,4 +72,4 @@ class NewUpload(EpisodeRef):
 
 
 class UploadTicket(UploadGrant):
-    video_id: int
+    video_id: refs.Video[int]

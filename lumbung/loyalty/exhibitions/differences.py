@@ -8,9 +8,9 @@ from enum import auto
 from pydantic import Field
 from sqlalchemy import Connection
 
-from lumbung.core import db
+from lumbung.core import db, refs
 from lumbung.core.clock import Clock
-from lumbung.core.money import ZERO, Amount
+from lumbung.core.money import ZERO, Amount, Quantity
 from lumbung.core.records import Choice, Record
 from lumbung.loyalty.levels import rules
 from lumbung.loyalty.levels import service as levels
@@ -29,14 +29,14 @@ class Total(Choice):
 
 class Difference(Record):
     total: Total
-    user_id: int | None = None
+    user_id: refs.User[int] | None = None
     scope: str = Field(description="The star of a USER total, and otherwise the asset.")
-    season_id: int | None = None
-    hours_before: Amount
-    hours_after: Amount
+    season_id: refs.Season[int] | None = None
+    hours_before: Quantity
+    hours_after: Quantity
     level_before: int | None = None
     level_after: int | None = None
-    reward_ids: list[int] = Field(default_factory=list, description="The rewards that will be taken back.")
+    reward_ids: list[refs.Reward[int]] = Field(default_factory=list, description="The rewards that will be taken back.")
     points_back: int = 0
 
 

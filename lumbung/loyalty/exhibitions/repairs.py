@@ -5,7 +5,7 @@ from enum import auto
 
 from sqlalchemy import Connection
 
-from lumbung.core import db, outbox, paging
+from lumbung.core import db, outbox, paging, refs
 from lumbung.core.clock import Clock
 from lumbung.core.errors import Forbidden, Unauthenticated
 from lumbung.core.idempotency import RepeatableRequest
@@ -43,12 +43,12 @@ class RepairStatus(Choice):
 
 
 class Repair(Record):
-    repair_id: int
+    repair_id: refs.Serial[int]
     status: RepairStatus
     reason: str
     preview: int
-    approval_id: int | None
-    requested_by: int
+    approval_id: refs.Approval[int] | None
+    requested_by: refs.Admin[int]
     requested_at: UnixTime
     finished_at: UnixTime | None
 
@@ -58,7 +58,7 @@ class RepairRequest(RepeatableRequest):
 
 
 class RepairRef(Input):
-    repair_id: Id
+    repair_id: refs.Serial[Id]
 
 
 class RepairWindow(RepairRef, Window):

@@ -3,7 +3,8 @@ from typing import Annotated
 
 from pydantic import StringConstraints, field_validator
 
-from lumbung.core.money import Amount, PositiveAmount
+from lumbung.core import refs
+from lumbung.core.money import Amount, PositiveAmount, Quantity
 from lumbung.core.paging import Window
 from lumbung.core.records import Id, Input, Name, Record, UnixTime
 
@@ -25,19 +26,19 @@ class AssetHours(Record):
 
 
 class Exhibition(Record):
-    exhibition_id: int
+    exhibition_id: refs.Serial[int]
     source_id: str
-    user_id: int
+    user_id: refs.User[int]
     star_id: str
     asset_id: str
-    hours: Amount
-    season_id: int | None
+    hours: Quantity
+    season_id: refs.Season[int] | None
     source_app: str | None
     recorded_at: UnixTime
 
 
 class ExhibitionSearch(Window):
-    user_id: Id | None = None
+    user_id: refs.User[Id] | None = None
     source_id: Name | None = None
     star_id: Name | None = None
     asset_id: Name | None = None

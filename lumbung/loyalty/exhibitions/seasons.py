@@ -5,9 +5,9 @@ from decimal import Decimal
 
 from sqlalchemy import Connection
 
-from lumbung.core import db, paging
+from lumbung.core import db, paging, refs
 from lumbung.core.clock import Clock
-from lumbung.core.money import ZERO, Amount
+from lumbung.core.money import ZERO, Quantity
 from lumbung.core.paging import Listing, Window
 from lumbung.core.records import Id, Record, UnixTime
 from lumbung.loyalty.exhibitions.errors import SeasonNotFound
@@ -20,20 +20,20 @@ _SEASONS = """SELECT *, id AS season_id FROM seasons, LATERAL (
 
 
 class Season(Record):
-    season_id: int
+    season_id: refs.Serial[int]
     opened_at: UnixTime | None
     closed_at: UnixTime | None
     assets: int
-    hours: Amount
+    hours: Quantity
 
 
 class SeasonTotal(Record):
     asset_id: str
-    hours: Amount
+    hours: Quantity
 
 
 class SeasonWindow(Window):
-    season_id: Id
+    season_id: refs.Season[Id]
 
 
 def lock_open(conn: Connection, *, alone: bool = False) -> int:

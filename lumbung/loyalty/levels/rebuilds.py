@@ -4,7 +4,7 @@ from enum import auto
 
 from sqlalchemy import Connection
 
-from lumbung.core import db, outbox, paging
+from lumbung.core import db, outbox, paging, refs
 from lumbung.core.clock import Clock
 from lumbung.core.idempotency import RepeatableRequest
 from lumbung.core.outbox import TaskQueue, WorkflowKind
@@ -35,14 +35,14 @@ class RebuildStatus(Choice):
 
 
 class Rebuild(Record):
-    rebuild_id: int
+    rebuild_id: refs.Serial[int]
     ladder: Ladder
     rule_version: int
     status: RebuildStatus
     reason: str
     examined: int
     changed: int
-    requested_by: int
+    requested_by: refs.Admin[int]
     requested_at: UnixTime
     finished_at: UnixTime | None
 

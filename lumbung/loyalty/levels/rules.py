@@ -9,8 +9,9 @@ from typing import Annotated, Literal, Self
 from pydantic import Field, model_validator
 from sqlalchemy import Connection
 
-from lumbung.core import db, paging
+from lumbung.core import db, paging, refs
 from lumbung.core.clock import Clock
+from lumbung.core.meanings import Unit
 from lumbung.core.money import PositiveAmount
 from lumbung.core.paging import Listing, Window
 from lumbung.core.records import Choice, Id, Input, Record, UnixTime
@@ -40,8 +41,8 @@ TRACKS: tuple[Track, ...] = (Ladder.WEALTH, Ladder.CHARM, Ladder.GAME)
 
 class Rule(Input):
     level: Level
-    threshold: PositiveAmount
-    group_id: Id | None = Field(None, description="The level's reward, on a growth track.")
+    threshold: Annotated[PositiveAmount, Unit.NUMBER]
+    group_id: refs.RewardGroup[Id] | None = Field(None, description="The level's reward, on a growth track.")
     points: int = Field(0, strict=True, ge=0, le=DELTA_MAX, description="The level's reward, on USER_HOURS.")
 
 
@@ -49,7 +50,7 @@ class Rules(Record):
     ladder: Ladder
     version: int = 0  # none saved yet
     levels: list[Rule] = Field(default_factory=list)
-    saved_by: int | None = None
+    saved_by: refs.Admin[int] | None = None
     saved_at: UnixTime | None = None
 
     def level_at(self, total: Decimal) -> int:

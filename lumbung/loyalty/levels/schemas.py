@@ -3,7 +3,8 @@ from typing import Annotated, NamedTuple
 
 from pydantic import BaseModel, Field
 
-from lumbung.core.money import Amount
+from lumbung.core import refs
+from lumbung.core.money import Amount, Quantity
 from lumbung.core.paging import Window
 from lumbung.core.records import Id, Record, UnixTime
 from lumbung.loyalty.levels.rules import Ladder
@@ -36,28 +37,28 @@ class Progress(Record):
 
 
 class StandingView(Record):
-    standing_id: int
+    standing_id: refs.Serial[int]
     ladder: Ladder
-    user_id: int | None
+    user_id: refs.User[int] | None
     scope: str
-    total: Amount
+    total: Quantity
     level: int
 
 
 class LevelChange(Record):
-    change_id: int
+    change_id: refs.Serial[int]
     ladder: Ladder
-    user_id: int | None
+    user_id: refs.User[int] | None
     scope: str
     from_level: int
     to_level: int
-    total: Amount
+    total: Quantity
     rule_version: int
     cause: str
     created_at: UnixTime
 
 
 class StandingSearch(Window):
-    user_id: Id | None = None
+    user_id: refs.User[Id] | None = None
     ladder: Ladder | None = None
     scope: Annotated[str, Field(max_length=100)] | None = Field(None, description="A star or an asset.")

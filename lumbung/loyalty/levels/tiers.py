@@ -5,7 +5,7 @@ from typing import Self
 from pydantic import Field, model_validator
 from sqlalchemy import Connection, text
 
-from lumbung.core import db, sql
+from lumbung.core import db, refs, sql
 from lumbung.core.clock import Clock
 from lumbung.core.records import Id, Input, Name, Record
 from lumbung.loyalty.levels import rules
@@ -20,23 +20,25 @@ _TIERS = "SELECT *, id AS tier_id FROM level_tiers"
 
 
 class Tier(Record):
-    tier_id: int
+    tier_id: refs.Serial[int]
     track: Ladder
     name: str
     min_level: int
     max_level: int
-    frame_id: int
-    badge_id: int
-    group_id: int | None
+    frame_id: refs.Frame[int]
+    badge_id: refs.Badge[int]
+    group_id: refs.RewardGroup[int] | None
 
 
 class TierFields(Input):
     name: Name
     min_level: Level
     max_level: Level
-    frame_id: Id
-    badge_id: Id
-    group_id: Id | None = Field(None, description="Granted on first entry, along with the frame and the badge.")
+    frame_id: refs.Frame[Id]
+    badge_id: refs.Badge[Id]
+    group_id: refs.RewardGroup[Id] | None = Field(
+        None, description="Granted on first entry, along with the frame and the badge."
+    )
 
     @model_validator(mode="after")
     def _is_a_range(self) -> Self:
@@ -50,7 +52,7 @@ class NewTier(TierFields):
 
 
 class TierEdit(TierFields):
-    tier_id: Id
+    tier_id: refs.Serial[Id]
 
 
 def create(conn: Connection, clock: Clock, admin: Admin, new: NewTier) -> Tier:

@@ -1,10 +1,11 @@
 from pydantic import Field
 
+from lumbung.core import refs
 from lumbung.core.records import Id, Input, Name, Record, UnixTime
 
 
 class Partner(Record):
-    partner_id: int
+    partner_id: refs.Serial[int]
     name: str
     client_id: str
     awarder: bool
@@ -14,7 +15,7 @@ class Partner(Record):
 
 
 class Credentials(Record):
-    partner_id: int
+    partner_id: refs.Serial[int]
     client_id: str
     client_secret: str
 
@@ -28,7 +29,7 @@ class NewPartner(Input):
 class PartnerEdit(Input):
     """A field that is left out stays as it is."""
 
-    partner_id: Id
+    partner_id: refs.Serial[Id]
     awarder: bool | None = None
     game: bool | None = None
     active: bool | None = None

@@ -6,7 +6,7 @@ from typing import Annotated
 from pydantic import Field, field_validator
 from sqlalchemy import Connection
 
-from lumbung.core import db, paging
+from lumbung.core import db, paging, refs
 from lumbung.core.clock import Clock
 from lumbung.core.paging import Listing, Window
 from lumbung.core.records import Id, Input, Name, Record
@@ -27,13 +27,13 @@ class GroupItem(Resource):
 
 
 class Group(Record):
-    group_id: int
+    group_id: refs.Serial[int]
     name: str
     items: list[GroupItem]
 
 
 class ItemFields(Input):
-    resource_id: Id
+    resource_id: refs.Resource[Id]
     days: Annotated[int, Field(strict=True, ge=1, le=3650)] | None = Field(None, description="Null: permanent.")
 
 
@@ -50,7 +50,7 @@ class NewGroup(Input):
 
 
 class GroupEdit(NewGroup):
-    group_id: Id
+    group_id: refs.RewardGroup[Id]
 
 
 def create(conn: Connection, clock: Clock, admin: Admin, new: NewGroup) -> Group:

@@ -5,10 +5,10 @@ from typing import NamedTuple
 
 from sqlalchemy import Connection
 
-from lumbung.core import db, paging, sql
+from lumbung.core import db, paging, refs, sql
 from lumbung.core.clock import Clock
 from lumbung.core.paging import Listing, Page, PageRequest, Window
-from lumbung.core.records import Id, Input, Record, UnixTime
+from lumbung.core.records import Id, Input, Record, UnixTime, Url
 from lumbung.loyalty.rewards.resources import ResourceType
 
 _OWNED = """SELECT inventory.id AS item_id, resource_id, type, name, image_url, acquired_at, expires_at
@@ -22,11 +22,11 @@ class Grant(NamedTuple):
 
 
 class Item(Record):
-    item_id: int
-    resource_id: int
+    item_id: refs.Serial[int]
+    resource_id: refs.Resource[int]
     type: ResourceType
     name: str
-    image_url: str | None
+    image_url: Url | None
     acquired_at: UnixTime
     expires_at: UnixTime | None
 
@@ -41,7 +41,7 @@ class InventoryRequest(PageRequest, _Filter):
 
 
 class InventorySearch(Window, _Filter):
-    user_id: Id
+    user_id: refs.User[Id]
 
 
 def add(conn: Connection, clock: Clock, grants: Sequence[Grant]) -> None:

@@ -7,15 +7,16 @@ from typing import Annotated
 from pydantic import Field
 from sqlalchemy import Connection
 
-from lumbung.core import db, paging, sql
+from lumbung.core import db, paging, refs, sql
 from lumbung.core.clock import Clock
+from lumbung.core.meanings import Format
 from lumbung.core.paging import Listing, Window
-from lumbung.core.records import Choice, Id, Input, Name, Record
+from lumbung.core.records import Choice, Id, Input, Name, Record, Url
 from lumbung.loyalty.rewards.errors import ResourceNotFound, WrongResourceType
 from lumbung.staff import audit
 from lumbung.staff.admins import Admin
 
-ImageUrl = Annotated[str, Field(max_length=500, pattern=r"^https?://[^\s]+$")]
+ImageUrl = Annotated[str, Field(max_length=500, pattern=r"^https?://[^\s]+$"), Format.URL]
 
 _RESOURCES = "SELECT *, id AS resource_id FROM resources"
 
@@ -29,10 +30,10 @@ class ResourceType(Choice):
 
 
 class Resource(Record):
-    resource_id: int
+    resource_id: refs.Serial[int]
     type: ResourceType
     name: str
-    image_url: str | None
+    image_url: Url | None
     active: bool
 
 
@@ -47,7 +48,7 @@ class NewResource(ResourceFields):
 
 
 class ResourceEdit(ResourceFields):
-    resource_id: Id
+    resource_id: refs.Resource[Id]
 
 
 class ResourceSearch(Window):

@@ -4,6 +4,7 @@ from enum import auto
 
 from pydantic import BaseModel
 
+from lumbung.core import refs
 from lumbung.core.paging import PageRequest, Window
 from lumbung.core.records import Choice, Id, Record, UnixTime
 
@@ -49,13 +50,13 @@ class Job(BaseModel):
 
 
 class Reward(Record):
-    reward_id: int
+    reward_id: refs.Serial[int]
     source: RewardSource
     scope: str
     milestone: int
-    group_id: int | None
+    group_id: refs.RewardGroup[int] | None
     group_name: str | None
-    resource_ids: list[int]
+    resource_ids: list[refs.Resource[int]]
     points: int
     status: RewardStatus
     earned_at: UnixTime
@@ -63,7 +64,7 @@ class Reward(Record):
 
 
 class RewardJob(Reward):
-    user_id: int
+    user_id: refs.User[int]
     attempts: int
     problem: str | None
     next_attempt_at: UnixTime | None
@@ -74,6 +75,6 @@ class RewardRequest(PageRequest):
 
 
 class RewardSearch(Window):
-    user_id: Id | None = None
+    user_id: refs.User[Id] | None = None
     source: RewardSource | None = None
     status: RewardStatus | None = None

@@ -3,15 +3,17 @@
 from datetime import datetime, timedelta
 from decimal import Decimal
 from operator import gt, lt
+from typing import Annotated
 
 from pydantic import Field, field_validator
 from sqlalchemy import Connection
 
-from lumbung.core import db, paging, terms
+from lumbung.core import db, paging, refs, terms
 from lumbung.core.clock import Clock
-from lumbung.core.money import Amount, NonNegativeAmount, PositiveAmount
+from lumbung.core.meanings import Unit
+from lumbung.core.money import Coin, NonNegativeAmount, PositiveCoin, Share
 from lumbung.core.paging import Listing, Window
-from lumbung.core.records import Id, Input, Name, Record
+from lumbung.core.records import Id, Input, Name, Record, Url
 from lumbung.core.terms import NoticePeriod, TermsChange
 from lumbung.loyalty.rewards.resources import ImageUrl
 from lumbung.loyalty.spending.errors import GiftNotFound
@@ -27,11 +29,11 @@ _GIFTS = "SELECT *, id AS gift_id, announced AS upcoming FROM gifts"
 
 
 class Gift(Record):
-    gift_id: int
+    gift_id: refs.Serial[int]
     name: str
-    image_url: str | None
-    price: Amount
-    receiver_share: Amount
+    image_url: Url | None
+    price: Coin
+    receiver_share: Share
     sort_weight: int
     on_sale: bool
     upcoming: list[TermsChange]
@@ -47,8 +49,10 @@ class Gift(Record):
 class NewGift(Input):
     name: Name
     image_url: ImageUrl | None = None
-    price: PositiveAmount = Field(description="For each receiver, in COIN or in CONSUME.")
-    receiver_share: NonNegativeAmount = Field(description="From 0 to 1. The rest of a COIN price goes to the reserve.")
+    price: PositiveCoin = Field(description="For each receiver, in COIN or in CONSUME.")
+    receiver_share: Annotated[NonNegativeAmount, Unit.SHARE] = Field(
+        description="From 0 to 1. The rest of a COIN price goes to the reserve."
+    )
     sort_weight: int = Field(0, strict=True, ge=-(10**6), le=10**6)
     on_sale: bool = True
 
@@ -68,7 +72,7 @@ class NewGift(Input):
 
 
 class GiftEdit(NewGift):
-    gift_id: Id
+    gift_id: refs.Serial[Id]
 
 
 def create(conn: Connection, clock: Clock, admin: Admin, new: NewGift) -> Gift:

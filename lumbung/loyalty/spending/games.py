@@ -6,9 +6,9 @@ from pydantic import Field
 from sqlalchemy import Connection
 
 from lumbung.accounts.safety.totp import OtpCode
-from lumbung.core import db, paging, sql
+from lumbung.core import db, paging, refs, sql
 from lumbung.core.idempotency import RepeatableRequest
-from lumbung.core.money import ZERO, Amount, PositiveAmount
+from lumbung.core.money import ZERO, Amount, Money, PositiveAmount
 from lumbung.core.paging import Listing, Page, PageRequest, Window
 from lumbung.core.records import Id, Name, Record, UnixTime
 from lumbung.core.runtime import Runtime
@@ -42,18 +42,18 @@ class SpendReceipt(Record):
 
 
 class Spend(Record):
-    spend_id: int
-    user_id: int
+    spend_id: refs.Serial[int]
+    user_id: refs.User[int]
     game: str
     ref: str | None
     currency: Currency
-    amount: Amount
+    amount: Money
     refunded: bool
     created_at: UnixTime
 
 
 class SpendSearch(Window):
-    user_id: Id | None = None
+    user_id: refs.User[Id] | None = None
     game: Name | None = None
 
 

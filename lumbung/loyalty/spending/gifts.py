@@ -10,13 +10,13 @@ from pydantic import Field, field_validator
 from sqlalchemy import Connection, and_, or_
 
 from lumbung.accounts.safety.totp import OtpCode
-from lumbung.core import db, paging, sql
+from lumbung.core import db, paging, refs, sql
 from lumbung.core.clock import Clock
 from lumbung.core.groups import Groups
 from lumbung.core.idempotency import RepeatableRequest
-from lumbung.core.money import ZERO, Amount, NonNegativeAmount, PositiveAmount, format_amount, round_down
+from lumbung.core.money import ZERO, Amount, Money, NonNegativeAmount, PositiveAmount, format_amount, round_down
 from lumbung.core.paging import Listing, Page, PageRequest, Window
-from lumbung.core.records import Id, Record, UnixTime
+from lumbung.core.records import Id, Record, UnixTime, Url
 from lumbung.core.runtime import Runtime
 from lumbung.core.tokens import SignIn
 from lumbung.ledger.mutations import Account, BizType, Currency, Mutation, expense, income, move
@@ -60,22 +60,22 @@ class GiftReceipt(Record):
 
 
 class SentGift(Record):
-    id: int
-    send_id: int
-    gift_id: int
+    id: refs.Serial[int]
+    send_id: refs.Serial[int]
+    gift_id: refs.Serial[int]
     name: str
-    image_url: str | None
-    sender_id: int
-    receiver_id: int
+    image_url: Url | None
+    sender_id: refs.User[int]
+    receiver_id: refs.User[int]
     quantity: int
     currency: Currency
-    paid: Amount
-    received: Amount
+    paid: Money
+    received: Money
     created_at: UnixTime
 
 
 class SentGiftSearch(Window):
-    user_id: Id | None = Field(None, description="The sender or the receiver.")
+    user_id: refs.User[Id] | None = Field(None, description="The sender or the receiver.")
 
 
 def show(conn: Connection, clock: Clock, user_id: int) -> list[Gift]:

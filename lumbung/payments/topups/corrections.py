@@ -9,7 +9,7 @@ from pydantic import Field
 from sqlalchemy import Connection
 
 from lumbung.accounts.open_business import open_business
-from lumbung.core import idempotency, outbox
+from lumbung.core import idempotency, outbox, refs
 from lumbung.core.idempotency import RepeatableRequest
 from lumbung.core.money import format_amount
 from lumbung.core.records import Choice, Id, Input, Reason
@@ -40,7 +40,7 @@ class Resolution(Choice):
 
 class Correction(RepeatableRequest):
     receipt_route: ClassVar[str]
-    payment_id: Id
+    payment_id: refs.Serial[Id]
     reason: Reason
 
 

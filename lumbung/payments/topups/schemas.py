@@ -6,9 +6,11 @@ from typing import Annotated, Self
 
 from pydantic import Field, model_validator
 
+from lumbung.core import refs
 from lumbung.core.idempotency import RepeatableRequest
-from lumbung.core.money import Amount
-from lumbung.core.records import Choice, Record, UnixTime
+from lumbung.core.meanings import CurrencyIn
+from lumbung.core.money import Amount, Coin, Rupiah
+from lumbung.core.records import Choice, Record, UnixTime, Url
 from lumbung.ledger.mutations import BizType, Purpose
 from lumbung.payments.callbacks import StoredCallback
 from lumbung.payments.order_numbers import OrderRef
@@ -28,15 +30,15 @@ class TopupStatus(Choice):
 
 
 class Topup(Record):
-    id: int
+    id: refs.Serial[int]
     order_no: str
-    user_id: int
-    amount_idr: Amount
-    amount: Amount
+    user_id: refs.User[int]
+    amount_idr: Rupiah
+    amount: Coin
     status: TopupStatus
     checkout_id: str | None
     channel_code: TopupChannel | None
-    pay_url: str | None
+    pay_url: Url | None
     created_at: UnixTime
     expires_at: UnixTime
     paid_at: UnixTime | None
@@ -90,27 +92,29 @@ class Problem(Choice):
 
 
 class Payment(Record):
-    payment_id: int
+    payment_id: refs.Serial[int]
     provider_id: str
     refund_handle: str
     order_no: str
-    user_id: int | None
+    user_id: refs.User[int] | None
     paid_currency: str
-    paid_amount: Amount
-    amount: Amount | None = Field(description="In COIN. Null for another currency, which is never posted.")
+    paid_amount: Annotated[Amount, CurrencyIn("paid_currency")]
+    amount: Coin | None = Field(description="In COIN. Null for another currency, which is never posted.")
     problem: Problem | None
     status: PaymentStatus
-    credit_entry_id: int | None
-    refund_approval_id: int | None
+    credit_entry_id: refs.Entry[int] | None
+    refund_approval_id: refs.Approval[int] | None
     refund_attempts: int
     failure_code: str | None
     received_at: UnixTime
     taken_back_at: UnixTime | None
     resolved_at: UnixTime | None
-    taken_back_amount: Amount = Field(description="What the payer has again, in `paid_currency`.")
-    returned: Amount = Field(description="The part of `amount` that has left the books again.")
-    claimed: Amount = Field(description="The part that is still in the books, and is taken back or disputed.")
-    frozen: Amount = Field(description="What is frozen for that in the payer's wallet.")
+    taken_back_amount: Annotated[Amount, CurrencyIn("paid_currency")] = Field(
+        description="What the payer has again, in `paid_currency`."
+    )
+    returned: Coin = Field(description="The part of `amount` that has left the books again.")
+    claimed: Coin = Field(description="The part that is still in the books, and is taken back or disputed.")
+    frozen: Coin = Field(description="What is frozen for that in the payer's wallet.")
     postings: int
     refund_channel_code: str | None = Field(description="Set when the refund goes as a payout.")
 

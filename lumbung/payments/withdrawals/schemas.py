@@ -7,9 +7,10 @@ from typing import Self
 from pydantic import Field, model_validator
 
 from lumbung.accounts.safety.totp import OtpCode
+from lumbung.core import refs
 from lumbung.core.crypto import Keyring
 from lumbung.core.idempotency import RepeatableRequest
-from lumbung.core.money import Amount, NonNegativeAmount, PositiveAmount
+from lumbung.core.money import Amount, Coin, NonNegativeAmount, PositiveAmount, Rupiah
 from lumbung.core.records import Choice, Id, Name, Record, UnixTime
 from lumbung.core.terms import TermsChange
 from lumbung.ledger.mutations import BizType, Purpose
@@ -65,17 +66,17 @@ class RejectionReason(Choice):
 
 
 class Price(Record):
-    amount: Amount  # what leaves the wallet: the payout and the fee
-    fee: Amount
-    payout_idr: Amount
+    amount: Coin  # what leaves the wallet: the payout and the fee
+    fee: Coin
+    payout_idr: Rupiah
 
 
 class WithdrawalView(Price):
     """As its holder sees it."""
 
-    id: int
+    id: refs.Serial[int]
     order_no: str
-    user_id: int
+    user_id: refs.User[int]
     status: WithdrawalStatus
     reason: str | None  # the fixed text of `reason_code`, or the provider's failure code
     reason_code: RejectionReason | None = None
@@ -91,9 +92,9 @@ class Withdrawal(WithdrawalView):
     is_open: bool
     attempts: int
     payout_id: str | None
-    reviewed_by: int | None
+    reviewed_by: refs.Admin[int] | None
     note: str | None = None  # the reviewer's own words
-    payout_entry_id: int | None
+    payout_entry_id: refs.Entry[int] | None
     obstacle: Obstacle | None = None
     review_cause: ReviewCause | None = None
     review_ends_at: UnixTime | None = None

@@ -6,10 +6,10 @@ from enum import auto
 from pydantic import Field
 
 from lumbung.accounts.safety.totp import OtpCode
-from lumbung.core import sql
+from lumbung.core import refs, sql
 from lumbung.core.clock import Clock
 from lumbung.core.idempotency import RepeatableRequest
-from lumbung.core.money import ZERO, Amount
+from lumbung.core.money import ZERO, Amount, Coin
 from lumbung.core.paging import PageRequest, Window
 from lumbung.core.records import Choice, Id, Input, Record, UnixTime
 from lumbung.savings.products.terms import QuotedDay, SettleMode, Shares, Terms
@@ -65,21 +65,21 @@ class Payout(Record):
 
 
 class _Sold(Record):
-    holding_id: int
-    user_id: int
-    product_id: int
-    terms_id: int
+    holding_id: refs.Holding[int]
+    user_id: refs.User[int]
+    product_id: refs.Product[int]
+    terms_id: refs.Serial[int]
     title: str
     category: str
     trial: bool
     status: Status
     shares: int
-    price: Amount
-    principal: Amount
-    total_yield: Amount
+    price: Coin
+    principal: Coin
+    total_yield: Coin
     settled_days: int
-    earned_yield: Amount
-    paid_yield: Amount
+    earned_yield: Coin
+    paid_yield: Coin
     bought_at: UnixTime
     next_due_at: UnixTime | None
     closed_at: UnixTime | None
@@ -94,8 +94,8 @@ class HoldingView(_Sold):
     settle_mode: SettleMode
     starts_at: UnixTime
     matures_at: UnixTime
-    claimable: Amount
-    redeemable: Amount  # what redeeming now would pay
+    claimable: Coin
+    redeemable: Coin  # what redeeming now would pay
 
 
 class Day(QuotedDay):
@@ -110,17 +110,17 @@ class HoldingDetail(HoldingView):
 
 class Summary(Record):
     live_holdings: int
-    live_principal: Amount
-    claimable: Amount
-    yield_to_come: Amount  # all that live holdings have still to pay, earned or not
-    paid_yield: Amount  # ever
+    live_principal: Coin
+    claimable: Coin
+    yield_to_come: Coin  # all that live holdings have still to pay, earned or not
+    paid_yield: Coin  # ever
     purchase_count: int  # without trials, and without orders that were undone before they paid anything
 
 
 class HoldingFilter(Input):
     status: Status | None = None
     live: bool | None = None
-    product_id: Id | None = None
+    product_id: refs.Product[Id] | None = None
 
     def conditions(self) -> list[sql.Condition]:
         live = sql.given("(closed_at IS NULL) = %(live)s", live=self.live)
@@ -132,4 +132,4 @@ class HoldingsRequest(HoldingFilter, PageRequest):
 
 
 class HoldingSearch(HoldingFilter, Window):
-    user_id: Id | None = None
+    user_id: refs.User[Id] | None = None

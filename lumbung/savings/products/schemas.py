@@ -4,7 +4,9 @@ from typing import Annotated, Self
 
 from pydantic import Field, model_validator
 
-from lumbung.core.money import Amount, NonNegativeAmount
+from lumbung.core import refs
+from lumbung.core.meanings import Format
+from lumbung.core.money import Amount, Coin, NonNegativeCoin
 from lumbung.core.paging import PageRequest, Window
 from lumbung.core.records import Choice, Id, Name, Record, UnixTime
 from lumbung.savings.products.terms import Quote, Shares, Terms
@@ -29,8 +31,8 @@ class ProductSpec(Terms):
 
     title: Name
     status: ProductStatus = ProductStatus.DRAFT
-    picture: Annotated[str, Field(max_length=2000)] | None = None
-    description: str = Field("", max_length=20_000)
+    picture: Annotated[str, Field(max_length=2000), Format.URL] | None = None
+    description: Annotated[str, Format.LONG_TEXT] = Field("", max_length=20_000)
     category: Name = "General"
     sort_weight: int = Field(0, strict=True, ge=-(10**9), le=10**9, description="Heavier comes first.")
     trial: bool = Field(False, strict=True, description="Left out of a saver's purchase count.")
@@ -38,7 +40,7 @@ class ProductSpec(Terms):
     sale_ends_at: UnixTime | None = None  # exclusive
     max_shares_per_user: Shares | None = None
     max_orders_per_user: Shares | None = None
-    max_total_amount: NonNegativeAmount | None = Field(None, description="Principal sold to everyone together.")
+    max_total_amount: NonNegativeCoin | None = Field(None, description="Principal sold to everyone together.")
     exclusive_scope: ExclusiveScope = ExclusiveScope.NONE
 
     @model_validator(mode="after")
@@ -49,10 +51,10 @@ class ProductSpec(Terms):
 
 
 class Product(ProductSpec, Record):
-    product_id: int
-    legacy_id: int | None
-    terms_id: int
-    sold_amount: Amount
+    product_id: refs.Serial[int]
+    legacy_id: refs.Serial[int] | None
+    terms_id: refs.Serial[int]
+    sold_amount: Coin
     version: int
     created_at: UnixTime
     updated_at: UnixTime
@@ -68,8 +70,10 @@ class Product(ProductSpec, Record):
 class ProductEdit(ProductSpec):
     """The whole product as it should be. A field that is left out goes back to its default."""
 
-    product_id: Id
-    version: Id = Field(description="The version that was read, so that two editors cannot undo each other.")
+    product_id: refs.Product[Id]
+    version: refs.Serial[Id] = Field(
+        description="The version that was read, so that two editors cannot undo each other."
+    )
 
 
 class Offer(ProductSpec):
@@ -104,7 +108,7 @@ class PreviewRequest(Terms):
 
 class Preview(Record):
     quote: Quote
-    reserve_needed: Amount  # the yield and the discount of one such order
-    free_reserve: Amount
+    reserve_needed: Coin  # the yield and the discount of one such order
+    free_reserve: Coin
     orders_funded: int | None  # how many such orders the free reserve pays for; None when they need none
     intake_open: bool

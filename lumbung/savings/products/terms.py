@@ -6,7 +6,7 @@ from typing import Annotated, Self
 
 from pydantic import Field, model_validator
 
-from lumbung.core.money import ZERO, Amount, NonNegativeAmount, PositiveAmount, round_down
+from lumbung.core.money import ZERO, Coin, NonNegativePercent, Percent, PositiveCoin, round_down
 from lumbung.core.records import Choice, Input, Record
 from lumbung.savings.products.errors import OrderTooLarge
 
@@ -41,16 +41,16 @@ _MODE_OF_FIELD = {
 class Terms(Input):
     """Rates are percent a day: "0.05" earns 5 a day on 10,000."""
 
-    unit_price: PositiveAmount
-    discounted_price: PositiveAmount | None = None
+    unit_price: PositiveCoin
+    discounted_price: PositiveCoin | None = None
     duration_days: int = Field(strict=True, ge=1, le=DURATION_DAYS_MAX)
     settle_mode: SettleMode
     yield_mode: YieldMode
-    default_rate: NonNegativeAmount = Field(description="FIXED: every day. SCHEDULE: the days after the list.")
-    min_rate: NonNegativeAmount | None = Field(None, description="LINEAR: day 1.")
-    daily_increment: NonNegativeAmount | None = Field(None, description="LINEAR: added each day.")
-    max_rate: NonNegativeAmount | None = Field(None, description="LINEAR: the cap, if any.")
-    daily_rates: Annotated[list[NonNegativeAmount], Field(max_length=DURATION_DAYS_MAX)] | None = Field(
+    default_rate: NonNegativePercent = Field(description="FIXED: every day. SCHEDULE: the days after the list.")
+    min_rate: NonNegativePercent | None = Field(None, description="LINEAR: day 1.")
+    daily_increment: NonNegativePercent | None = Field(None, description="LINEAR: added each day.")
+    max_rate: NonNegativePercent | None = Field(None, description="LINEAR: the cap, if any.")
+    daily_rates: Annotated[list[NonNegativePercent], Field(max_length=DURATION_DAYS_MAX)] | None = Field(
         None, description="SCHEDULE: from day 1 on."
     )
 
@@ -89,17 +89,17 @@ class Terms(Input):
 
 class QuotedDay(Record):
     day: int
-    rate: Amount
-    amount: Amount
+    rate: Percent
+    amount: Coin
 
 
 class Quote(Record):
     shares: int
-    price: Amount  # what the saver pays
-    principal: Amount  # at list price: it earns the yield and is paid at maturity
-    discount: Amount
-    total_yield: Amount
-    annualised_rate: Amount  # percent of principal over 365 days, not compounded
+    price: Coin  # what the saver pays
+    principal: Coin  # at list price: it earns the yield and is paid at maturity
+    discount: Coin
+    total_yield: Coin
+    annualised_rate: Percent  # percent of principal over 365 days, not compounded
     days: list[QuotedDay]
 
     @property

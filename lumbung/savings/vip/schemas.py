@@ -1,9 +1,11 @@
 from datetime import datetime
 from decimal import Decimal
 from enum import auto
-from typing import NamedTuple
+from typing import Annotated, NamedTuple
 
-from lumbung.core.money import ZERO, Amount
+from lumbung.core import refs
+from lumbung.core.meanings import Signed
+from lumbung.core.money import ZERO, Coin
 from lumbung.core.paging import Window
 from lumbung.core.records import Choice, Id, Record, UnixTime
 from lumbung.loyalty.rewards.groups import Group
@@ -25,49 +27,49 @@ class ValueMove(NamedTuple):
 
 
 class Standing(Record):
-    user_id: int
-    active_value: Amount = ZERO
+    user_id: refs.User[int]
+    active_value: Coin = ZERO
     tier: int = 1
     highest_tier: int = 1
 
 
 class Tier(Record):
     tier: int
-    threshold: Amount
+    threshold: Coin
     badge: Resource | None
     reward: Group | None
 
 
 class Overview(Standing):
     badge: Resource | None
-    next_threshold: Amount | None  # None in the top tier
+    next_threshold: Coin | None  # None in the top tier
     tiers: list[Tier]
 
 
 class TierChange(Record):
-    id: int
-    user_id: int
+    id: refs.Serial[int]
+    user_id: refs.User[int]
     from_tier: int
     to_tier: int
     is_new_high: bool
-    value_before: Amount
-    value_after: Amount
-    threshold: Amount
+    value_before: Coin
+    value_after: Coin
+    threshold: Coin
     rules_version: int
     at: UnixTime
 
 
 class ValueEntry(Record):
-    id: int
-    user_id: int
-    holding_id: int
+    id: refs.Serial[int]
+    user_id: refs.User[int]
+    holding_id: refs.Holding[int]
     cause: ValueCause
-    delta: Amount
+    delta: Annotated[Coin, Signed()]
     at: UnixTime
 
 
 class UserSearch(Window):
-    user_id: Id | None = None
+    user_id: refs.User[Id] | None = None
 
 
 class MemberSearch(UserSearch):

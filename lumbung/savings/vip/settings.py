@@ -6,15 +6,18 @@ from typing import ClassVar
 
 from pydantic import Field, field_validator
 
-from lumbung.core.money import NonNegativeAmount
+from lumbung.core import refs
+from lumbung.core.money import NonNegativeCoin
 from lumbung.core.records import Id, Input
 from lumbung.core.settings.schemas import Setting
 
 
 class TierRule(Input):
-    threshold: NonNegativeAmount = Field(description="The principal in force at which the tier begins.")
-    badge_id: Id | None = Field(None, description="A resource of the type BADGE.")
-    reward_group_id: Id | None = Field(None, description="A resource group, given on first reaching the tier.")
+    threshold: NonNegativeCoin = Field(description="The principal in force at which the tier begins.")
+    badge_id: refs.Badge[Id] | None = Field(None, description="A resource of the type BADGE.")
+    reward_group_id: refs.RewardGroup[Id] | None = Field(
+        None, description="A resource group, given on first reaching the tier."
+    )
 
 
 class VipSettings(Setting):

@@ -16,11 +16,11 @@ from lumbung.accounts.safety.schemas import SignInView
 from lumbung.accounts.settings import InviteSettings
 from lumbung.accounts.sign_in.service import USER_ID
 from lumbung.accounts.users import UserStatus, UserType
-from lumbung.core import db, paging, sql
+from lumbung.core import db, paging, refs, sql
 from lumbung.core.errors import InvalidTarget
 from lumbung.core.identities import Target, parse_identity
 from lumbung.core.paging import Listing, Window
-from lumbung.core.records import Id, Record, UnixTime
+from lumbung.core.records import FirstDay, Id, LastDay, Record, UnixTime
 from lumbung.core.runtime import Runtime
 from lumbung.staff import scope
 from lumbung.staff.admins import Admin
@@ -33,19 +33,19 @@ class UserSearch(Window):
     type: UserType | None = None
     status: UserStatus | None = None
     restriction: RestrictionKind | None = None
-    below_user_id: Id | None = None
-    since: UnixTime | None = None
-    until: UnixTime | None = None
+    below_user_id: refs.User[Id] | None = None
+    since: FirstDay | None = None
+    until: LastDay | None = None
 
 
 class UserSummary(Record):
-    user_id: int
+    user_id: refs.Serial[int]
     type: UserType
     status: UserStatus
     nickname: str
     email: str | None
     mobile: str | None
-    inviter_id: int | None
+    inviter_id: refs.User[int] | None
     disabled: bool
     created_at: UnixTime
 
@@ -53,7 +53,7 @@ class UserSummary(Record):
 class UserDetail(Profile):
     restrictions: list[RestrictionDetail]  # type: ignore[assignment]
     status: UserStatus
-    inviter_ids: list[int]
+    inviter_ids: list[refs.User[int]]
     users_below: int
     open_business: list[str]
 

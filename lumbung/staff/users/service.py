@@ -10,7 +10,7 @@ from lumbung.accounts.errors import AccountNotActive, OtpNotBound
 from lumbung.accounts.profile import service as profile
 from lumbung.accounts.safety import totp
 from lumbung.accounts.users import User, UserStatus, UserType
-from lumbung.core import db
+from lumbung.core import db, refs
 from lumbung.core.clock import Clock
 from lumbung.core.errors import TooManyRequests
 from lumbung.core.records import Id, Input, Reason
@@ -26,7 +26,7 @@ SIGN_OUTS_WINDOW = timedelta(days=1)
 
 
 class UserChange(Input):
-    user_id: Id
+    user_id: refs.User[Id]
     reason: Reason
 
 

@@ -1,6 +1,7 @@
 from enum import auto
 from typing import Literal
 
+from lumbung.core import refs
 from lumbung.core.findings import Finding
 from lumbung.core.paging import Window
 from lumbung.core.records import Choice, Record, UnixTime
@@ -20,7 +21,7 @@ class CheckStatus(Choice):
 
 
 class BookCheck(Record):
-    check_id: int
+    check_id: refs.Serial[int]
     cause: CheckCause
     status: CheckStatus
     results: dict[str, list[Finding]]

@@ -4,7 +4,7 @@ from typing import NamedTuple
 
 from pydantic import Field
 
-from lumbung.core.money import Amount
+from lumbung.core.money import BankedCoin
 from lumbung.core.records import Choice, Record, UnixTime
 from lumbung.ledger.mutations import Account
 
@@ -20,9 +20,9 @@ class CashAccount(Choice):
 
 class AccountCash(Record):
     account: CashAccount
-    booked: Amount
-    shown: Amount | None = Field(description="The last reading, carried forward. Null without one that counts.")
-    counted: Amount
+    booked: BankedCoin
+    shown: BankedCoin | None = Field(description="The last reading, carried forward. Null without one that counts.")
+    counted: BankedCoin
     as_of: UnixTime | None = Field(description="When it was last read.")
     age_seconds: int | None = Field(description="Of that reading, in wall time.")
 
@@ -45,5 +45,5 @@ class GapCause(Choice):
 
 class Gap(Record):
     cause: GapCause
-    amount: Amount
+    amount: BankedCoin
     found_at: UnixTime

@@ -1,10 +1,12 @@
 from datetime import date
 from enum import auto
+from typing import Annotated
 
 from pydantic import Field
 
 from lumbung.core.features import Closure
-from lumbung.core.money import Amount
+from lumbung.core.meanings import Unit
+from lumbung.core.money import Coin, CoverageRatio
 from lumbung.core.records import Choice, Input, Record, UnixTime
 from lumbung.ledger.books import Books
 from lumbung.treasury.book_checks.schemas import BookCheck
@@ -12,23 +14,23 @@ from lumbung.treasury.cash.schemas import AccountCash, Gap
 
 
 class PublicCoverage(Record):
-    ratio: Amount | None  # counted cash over owed; None while nothing is owed
+    ratio: CoverageRatio | None  # counted cash over owed; None while nothing is owed
     as_of: UnixTime  # of the oldest evidence that counts
 
 
 class CoveragePoint(PublicCoverage):
-    cash: Amount
-    owed: Amount
-    reserve: Amount
-    shortfall: Amount
-    cash_gap: Amount
+    cash: Coin
+    owed: Coin
+    reserve: Coin
+    shortfall: Coin
+    cash_gap: Coin
     intake_open: bool
 
 
 class Coverage(CoveragePoint):
-    free_reserve: Amount
+    free_reserve: Coin
     accounts: Books
-    counted_cash: Amount
+    counted_cash: Coin
     cash_accounts: list[AccountCash]
     gaps: list[Gap]
     closures: list[Closure]
@@ -45,11 +47,11 @@ class HistoryRequest(Input):
 
 class Total(Record):
     count: int
-    amount: Amount
+    amount: Coin
 
 
 class CoverageReport(Coverage):
-    coin_idr: int
+    coin_idr: Annotated[int, Unit.RUPIAH]
     blocked: Total  # wallets whose holders are disabled or may not withdraw
     overdue_reviews: Total  # withdrawals that have waited over a day for staff
     last_check: BookCheck | None
@@ -57,7 +59,7 @@ class CoverageReport(Coverage):
 
 class DueOnDay(Record):
     day: date
-    vault_releases: Amount
-    maturities: Amount
-    yield_due: Amount
-    total: Amount
+    vault_releases: Coin
+    maturities: Coin
+    yield_due: Coin
+    total: Coin

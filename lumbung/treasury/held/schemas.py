@@ -2,8 +2,9 @@ from datetime import timedelta
 from decimal import Decimal
 from enum import auto
 
+from lumbung.core import refs
 from lumbung.core.held import HeldCause
-from lumbung.core.money import ZERO, Amount
+from lumbung.core.money import ZERO, Amount, Coin
 from lumbung.core.records import Choice, Record, UnixTime
 
 # These are promises to holders, so none is a setting.
@@ -35,7 +36,7 @@ class Age(Choice):
 class HeldPart(Record):
     cause: HeldCause
     age: Age
-    amount: Amount
+    amount: Coin
 
 
 class Cell(HeldPart):
@@ -64,9 +65,9 @@ class Bound(Record):
     """Intake is closed while `amount` is above `limit`. Staff are warned while `coming` is above half of it."""
 
     name: str
-    amount: Amount
-    coming: Amount  # `amount`, and what joins it within days unless it is released
-    limit: Amount
+    amount: Coin
+    coming: Coin  # `amount`, and what joins it within days unless it is released
+    limit: Coin
 
     @property
     def is_passed(self) -> bool:
@@ -78,8 +79,8 @@ class Bound(Record):
 
 
 class HeldMoney(Record):
-    amount: Amount
-    legal_holds: Amount  # a part of `amount`
+    amount: Coin
+    legal_holds: Coin  # a part of `amount`
     holders: int
     parts: list[HeldPart]
     bounds: list[Bound]
@@ -88,9 +89,9 @@ class HeldMoney(Record):
 
 
 class HolderClock(Record):
-    user_id: int
-    amount: Amount
-    by_cause: dict[HeldCause, Amount]
+    user_id: refs.User[int]
+    amount: Coin
+    by_cause: dict[HeldCause, Coin]
     clock_seconds: int
     resets_at: UnixTime | None  # if nothing is held until then; None while the clock runs or shows nothing
 

@@ -1,12 +1,13 @@
 """The operator's cash: paying it in, taking it out, moving it, and writing it off."""
 
-from typing import Self
+from typing import Annotated, Self
 
 from pydantic import model_validator
 from sqlalchemy import Connection
 
 from lumbung.core.clock import Clock
-from lumbung.core.money import PositiveAmount, format_amount
+from lumbung.core.meanings import Unit
+from lumbung.core.money import PositiveAmount, PositiveCoin, format_amount
 from lumbung.core.records import Name, Reason
 from lumbung.ledger.books import Books, read_books
 from lumbung.ledger.errors import ReserveInsufficient
@@ -26,7 +27,7 @@ class Funding(Order):
     action_name = "treasury.fund"
     spends = False
 
-    amount: PositiveAmount
+    amount: Annotated[PositiveAmount, Unit.BANKED]
     reference: Name
     account: CashAccount = CashAccount.PROVIDER
 
@@ -51,7 +52,7 @@ class Drawing(Order):
     action_name = "treasury.draw"
     needs_open_intake = True
 
-    amount: PositiveAmount
+    amount: Annotated[PositiveAmount, Unit.BANKED]
     reference: Name
     account: CashAccount = CashAccount.PROVIDER
 
@@ -81,7 +82,7 @@ class CashMove(Order):
     action_name = "treasury.move"
     spends = False
 
-    amount: PositiveAmount
+    amount: Annotated[PositiveAmount, Unit.BANKED]
     reference: Name
     from_account: CashAccount
     to_account: CashAccount
@@ -115,7 +116,7 @@ class Loss(Order):
     action_name = "treasury.loss"
     spends = False
 
-    amount: PositiveAmount
+    amount: Annotated[PositiveAmount, Unit.BANKED]
     account: CashAccount
     reason: Reason
     reference: Name | None = None
@@ -138,7 +139,7 @@ class ShortfallCover(Order):
     action_name = "treasury.cover_shortfall"
     spends = False
 
-    amount: PositiveAmount
+    amount: PositiveCoin
 
     def describe(self, conn: Connection) -> str:
         return f"Close {format_amount(self.amount)} COIN of the shortfall from the reserve"

@@ -1,9 +1,13 @@
 """What the operator gives to a user. There is no way to take it back."""
 
+from typing import Annotated
+
 from sqlalchemy import Connection
 
+from lumbung.core import refs
 from lumbung.core.clock import Clock
-from lumbung.core.money import PositiveAmount, format_amount
+from lumbung.core.meanings import Unit
+from lumbung.core.money import PositiveAmount, PositiveCoin, format_amount
 from lumbung.core.records import Id, Reason
 from lumbung.ledger.books import Books
 from lumbung.ledger.mutations import Account, BizType, Currency, income
@@ -16,8 +20,8 @@ from lumbung.treasury.orders.service import Order, require_free_reserve
 class Goodwill(Order):
     action_name = "treasury.goodwill"
 
-    user_id: Id
-    amount: PositiveAmount
+    user_id: refs.User[Id]
+    amount: PositiveCoin
     reason: Reason
 
     def describe(self, conn: Connection) -> str:
@@ -37,6 +41,8 @@ class Goodwill(Order):
 class ConsumeGrant(Goodwill):
     action_name = "treasury.grant_consume"
     spends = False
+
+    amount: Annotated[PositiveAmount, Unit.CONSUME]
 
     def describe(self, conn: Connection) -> str:
         return f"Grant user {self.user_id} {format_amount(self.amount)} CONSUME"

@@ -2,7 +2,7 @@
 
 from sqlalchemy import Connection
 
-from lumbung.core import db
+from lumbung.core import db, refs
 from lumbung.core.clock import Clock
 from lumbung.core.money import Amount, format_amount
 from lumbung.core.records import Id, Reason, Record
@@ -42,7 +42,7 @@ class _Mistake(Record):
 class Reversal(Order):
     action_name = "treasury.reverse"
 
-    entry_id: Id
+    entry_id: refs.Entry[Id]
     reason: Reason
 
     def describe(self, conn: Connection) -> str:

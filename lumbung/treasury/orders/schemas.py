@@ -1,32 +1,38 @@
 from datetime import datetime
 from decimal import Decimal
-from typing import TypedDict
+from typing import Annotated, TypedDict
 
-from lumbung.core.money import Amount
+from lumbung.core import refs
+from lumbung.core.meanings import Signed
+from lumbung.core.money import BankedCoin, Money
 from lumbung.core.paging import Window
 from lumbung.core.records import Id, Record, UnixTime
-from lumbung.ledger.mutations import BizType
+from lumbung.ledger.mutations import BizType, Currency
 
 
 class Operation(Record):
-    operation_id: int  # also the id of its approval
+    operation_id: refs.Serial[int]  # also the id of its approval
     kind: BizType
-    amount: Amount
-    bank_change: Amount
-    provider_change: Amount
+    amount: Money
+    bank_change: Annotated[BankedCoin, Signed()]
+    provider_change: Annotated[BankedCoin, Signed()]
     reference: str | None
     reason: str | None
-    user_id: int | None
-    vault_id: int | None
-    entry_ids: list[int]
-    reverses_id: int | None
-    reversed_by_id: int | None
+    user_id: refs.User[int] | None
+    vault_id: refs.Vault[int] | None
+    entry_ids: list[refs.Entry[int]]
+    reverses_id: refs.Operation[int] | None
+    reversed_by_id: refs.Operation[int] | None
     created_at: UnixTime
+
+    @property
+    def currency(self) -> Currency:
+        return Currency.CONSUME if self.kind is BizType.CONSUME_GRANT else Currency.COIN
 
 
 class OperationSearch(Window):
     kind: BizType | None = None
-    user_id: Id | None = None
+    user_id: refs.User[Id] | None = None
 
 
 class Details(TypedDict, total=False):

@@ -10,7 +10,7 @@ from typing import Annotated
 from pydantic import Field
 
 from lumbung.core.clock import Clock
-from lumbung.core.money import ZERO, Amount, format_amount
+from lumbung.core.money import ZERO, Rupiah, format_amount
 from lumbung.core.records import Input
 from lumbung.core.tables.errors import FileAmbiguous, FileUnreadable
 from lumbung.core.tables.reading import Column, Row, read_table
@@ -63,7 +63,7 @@ class StatementOptions(Input):
     account: CashAccount
     since: Day | None = Field(None, description="The first day covered. By default, that of the first line.")
     until: Day | None = Field(None, description="The last day covered. By default, that of the last line.")
-    closing_balance_idr: Amount | None = Field(None, description="By default, read from the balance column.")
+    closing_balance_idr: Rupiah | None = Field(None, description="By default, read from the balance column.")
     decimal_mark: DecimalMark | None = None
     date_order: DateOrder | None = None
 

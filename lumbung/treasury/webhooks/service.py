@@ -9,12 +9,12 @@ from pydantic import Field
 from pydantic_core import to_json
 from sqlalchemy import Connection
 
-from lumbung.core import db, paging, sql
+from lumbung.core import db, paging, refs, sql
 from lumbung.core.clock import Clock
 from lumbung.core.config import Config
 from lumbung.core.crypto import Keyring
 from lumbung.core.paging import Listing, Window
-from lumbung.core.records import Id, Input, Record, UnixTime
+from lumbung.core.records import Id, Input, Record, UnixTime, Url
 from lumbung.core.runtime import Runtime
 from lumbung.core.throttle import Throttle
 from lumbung.ledger.mutations import BizType
@@ -40,7 +40,7 @@ class NewWebhook(Input):
 
 
 class WebhookRef(Input):
-    webhook_id: Id
+    webhook_id: refs.Webhook[Id]
 
 
 class WebhookChange(WebhookRef):
@@ -52,29 +52,29 @@ class WebhookChange(WebhookRef):
 
 
 class Webhook(Record):
-    webhook_id: int
-    url: str
+    webhook_id: refs.Webhook[int]
+    url: Url
     event_types: list[str] | None
     active: bool
-    after_entry_id: int
+    after_entry_id: refs.Entry[int]
     waiting_since: UnixTime | None
     last_error: str | None
     created_at: UnixTime
 
 
 class WebhookSecret(Record):
-    webhook_id: int
+    webhook_id: refs.Webhook[int]
     secret: str  # shown this once
 
 
 class DeliverySearch(Window):
-    webhook_id: Id | None = None
+    webhook_id: refs.Webhook[Id] | None = None
     delivered: bool | None = None
 
 
 class Delivery(Record):
-    delivery_id: int
-    webhook_id: int
+    delivery_id: refs.Serial[int]
+    webhook_id: refs.Webhook[int]
     events: int
     attempts: int
     last_error: str | None

@@ -4,6 +4,7 @@ from typing import Annotated, Literal, Self
 
 from pydantic import Field, model_validator
 
+from lumbung.core import refs
 from lumbung.core.idempotency import RepeatableRequest
 from lumbung.core.paging import Window
 from lumbung.core.records import Id, Reason, Record, UnixTime
@@ -15,8 +16,8 @@ from lumbung.vaults.schedule import Cause, Vault
 class Change(RepeatableRequest):
     """Names one vault, some, or all."""
 
-    vault_id: Id | None = None
-    vault_ids: Annotated[list[Id], Field(min_length=1, max_length=10_000)] | None = None
+    vault_id: refs.Vault[Id] | None = None
+    vault_ids: Annotated[list[refs.Vault[Id]], Field(min_length=1, max_length=10_000)] | None = None
     all: Literal[True] | None = None
     reason: Reason
 
@@ -63,11 +64,11 @@ AnyChange = BringForward | ReleaseAll | ChangePlan
 
 
 class ChangeResult(Record):
-    approval_id: int | None  # set when the change waits for a second admin
+    approval_id: refs.Approval[int] | None  # set when the change waits for a second admin
 
 
 class MassChange(Record):
-    approval_id: int
+    approval_id: refs.Approval[int]
     summary: str
     status: Literal["RUNNING", "DONE"]
     vaults: int = Field(description="Those that were open when it was approved.")
@@ -77,4 +78,4 @@ class MassChange(Record):
 
 
 class MassChangeSearch(Window):
-    approval_id: Id | None = None
+    approval_id: refs.Approval[Id] | None = None
