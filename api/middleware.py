@@ -92,6 +92,9 @@ class RequestMiddleware:
         """Returns the body, once the request has a turn in every budget that it needs."""
         budgets, path = self._budgets, scope["path"]
         countries = self._believe_proxy(scope, headers)
+        # In the console an empty value says something: it clears a filter that the page starts with.
+        if scope["query_string"] and not path.startswith(cookies.ROOT):
+            scope["query_string"] = _without_empty_values(scope["query_string"])
         if await self._admit_upload(scope, headers, turns):
             body = await incoming.read_upload(lambda: turns.take(budgets.upload_work))
         else:
@@ -172,6 +175,11 @@ class RequestMiddleware:
 def is_signed(path: str) -> bool:
     """Whether a path of the app's process is one that the mobile app signs."""
     return path.startswith(_BUSINESS_PREFIX) and not path.startswith(_PARTNER_PREFIX)
+
+
+def _without_empty_values(query: bytes) -> bytes:
+    """`?limit=20&before_id=` is how many clients write a value that they do not have."""
+    return b"&".join(pair for pair in query.split(b"&") if pair.partition(b"=")[2])
 
 
 def _bearer(headers: dict[str, str]) -> str:
