@@ -37,7 +37,11 @@ FEATURE = ApiFeature(
     menu=[
         Section(Group.ENGAGEMENT, "Growth", "level/ladders tier/list level/standings level/changes rebuild/list"),
         Section(Group.ENGAGEMENT, "Rewards", "reward/list resource/list resource-group/list"),
-        Section(Group.ENGAGEMENT, "Points and gifts", "points/log gift/list gift/history game/history"),
+        Section(
+            Group.ENGAGEMENT,
+            "Points and gifts",
+            "points/log points/by-reason points/by-source gift/list gift/history game/history",
+        ),
         Section(Group.ENGAGEMENT, "Exhibitions", "exhibition/list season/list repair/list"),
         Section(Group.SYSTEM, "Partners", "partner/list"),
     ],

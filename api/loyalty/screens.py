@@ -103,6 +103,13 @@ SCREENS: list[Screen] = [
         columns="created_at as Time, user_id, reason, delta, source_app, ref as Reference, note",
         buttons="points/adjust",
     ),
+    Table("points/by-reason", "Points by reason", about="user_id", columns="reason, entries, added, taken, net"),
+    Table(
+        "points/by-source",
+        "Points by source",
+        about="user_id",
+        columns="source_app as Source, entries, added, taken, net",
+    ),
     Page("points/balance", "Points held", about="user_id", columns="balance"),
     Action(
         "points/adjust",

@@ -135,3 +135,48 @@ def test_registering_gives_seven_once_and_survives_a_failing_gift(register, tran
 
     monkeypatch.setattr(entries, "_CHANGES", "no_such_table")
     assert register().ok("/v1/points/balance")["balance"] == 0
+
+
+def test_an_empty_query_value_counts_as_left_out(make_user, make_partner, admin, clock):
+    user, forum = make_user(), make_partner()
+    for delta in (1, 2, 3):
+        forum.post(path(user), delta=delta, reason="liked", idempotency_key=new_key())
+
+    for caller, log in ((forum, path(user, "/log")), (user, "/auth/me/moemoepoint/log")):
+        for query, deltas in (
+            ("limit=20&before_id=&reason=", [3, 2, 1]),
+            ("limit=&before_id&&reason=liked&", [3, 2, 1]),
+            ("limit=2&limit=", [3, 2]),
+            ("before_id=2&reason=", [1]),
+        ):
+            assert [entry["delta"] for entry in data(caller.get(f"{log}?{query}"))["items"]] == deltas
+        assert codes(caller.get(f"{log}?limit=&before_id=x")) == (400, 10001)
+
+    statement = f"date,reference,amount\n{clock.today()},Interest,12.5\n".encode()
+    upload = "/files/statement?since=&until=&closing_balance_idr=&decimal_mark=&date_order=&account="
+    assert "account" in admin.request("POST", upload, content=statement).json()["message"]
+    assert admin.request("POST", f"{upload}BANK", content=statement).status_code == 200
+
+
+def test_staff_see_totals_by_reason_and_by_source_within_their_scope(make_user, make_partner, make_admin, admin, clock):
+    agent, forum, wiki = make_user(), make_partner(), make_partner("wiki")
+    below, other = make_user(inviter=agent), make_user()
+    for partner, user, delta, reason in (
+        (forum, below, 5, "liked"),
+        (wiki, below, -2, "liked"),
+        (forum, other, 7, "daily_checkin"),
+    ):
+        clock.advance(10)
+        data(partner.post(path(user), delta=delta, reason=reason, idempotency_key=new_key()))
+
+    def totals(staff, by, **filters):
+        return [tuple(row.values()) for row in staff.ok(f"/v1/admin/points/by-{by}", **filters)["items"]]
+
+    last = int(clock.now().timestamp())
+    assert totals(admin, "reason") == [(1, 7, 0, 7, "daily_checkin"), (2, 5, 2, 3, "liked")]
+    assert totals(admin, "source") == [(2, 12, 0, 12, "forum"), (1, 0, 2, -2, "wiki")]
+    assert totals(admin, "source", since=last) == totals(admin, "source", user_id=other.id) == [(1, 7, 0, 7, "forum")]
+    assert totals(admin, "reason", until=last, source_app="forum") == [(1, 5, 0, 5, "liked")]
+    scoped = make_admin("LOYALTY_READ", scope=agent)
+    assert totals(scoped, "reason") == [(2, 5, 2, 3, "liked")]
+    assert totals(scoped, "source", user_id=other.id) == []

@@ -6,7 +6,14 @@ from api.calls import AdminCall, needs
 from lumbung.core.paging import Listing
 from lumbung.core.records import Id, Input
 from lumbung.loyalty.points import queries, service
-from lumbung.loyalty.points.schemas import Adjustment, PointBalance, PointSearch, StaffPointEntry
+from lumbung.loyalty.points.schemas import (
+    Adjustment,
+    PointBalance,
+    PointSearch,
+    ReasonTotal,
+    SourceTotal,
+    StaffPointEntry,
+)
 from lumbung.staff import scope
 from lumbung.staff.permissions import Permission
 
@@ -32,6 +39,20 @@ def log(body: PointSearch, call: Reader) -> Listing[StaffPointEntry]:
     """With notes and actors."""
     with call.begin() as conn:
         return queries.search(conn, call.admin, body)
+
+
+@router.post("/by-reason")
+def totals_by_reason(body: PointSearch, call: Reader) -> Listing[ReasonTotal]:
+    """The sums of the entries that `log` lists for the same filters."""
+    with call.begin_on_replica() as conn:
+        return queries.totals_by_reason(conn, call.admin, body)
+
+
+@router.post("/by-source")
+def totals_by_source(body: PointSearch, call: Reader) -> Listing[SourceTotal]:
+    """The sums of the entries that `log` lists for the same filters."""
+    with call.begin_on_replica() as conn:
+        return queries.totals_by_source(conn, call.admin, body)
 
 
 @router.post("/adjust")

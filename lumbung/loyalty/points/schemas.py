@@ -108,3 +108,20 @@ class PointSearch(Window):
     user_id: Id | None = None
     reason: PointReason | None = None
     source_app: Name | None = None
+    since: UnixTime | None = None
+    until: UnixTime | None = Field(None, description="Exclusive.")
+
+
+class PointTotal(Record):
+    entries: int
+    added: int
+    taken: int
+    net: int
+
+
+class ReasonTotal(PointTotal):
+    reason: PointReason
+
+
+class SourceTotal(PointTotal):
+    source_app: str
