@@ -8,6 +8,7 @@ from lumbung.ledger import feature as ledger
 from lumbung.loyalty import feature as loyalty
 from lumbung.messaging import feature as messaging
 from lumbung.payments import feature as payments
+from lumbung.reports import feature as reports
 from lumbung.savings import feature as savings
 from lumbung.staff import feature as staff
 from lumbung.treasury import feature as treasury
@@ -22,6 +23,7 @@ FEATURES = [
     staff.FEATURE,
     wallet.FEATURE,
     treasury.FEATURE,
+    reports.FEATURE,
     loyalty.FEATURE,
     content.FEATURE,
     dramas.FEATURE,

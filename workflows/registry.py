@@ -16,6 +16,7 @@ FEATURES = [
     "migrate1to2",
     "notices",
     "payments",
+    "reports",
     "savings",
     "sweep",
     "treasury",

@@ -4,7 +4,8 @@ from fastapi import APIRouter, Query, Response
 
 from api.bodies import RAW_UPLOAD, Upload
 from api.calls import AdminCall, needs
-from api.downloads import RETURNS_CSV, csv_file
+from api.downloads import RETURNS_CSV
+from api.exports import send_list
 from lumbung.core import db, refs
 from lumbung.core.paging import Listing
 from lumbung.core.records import Id, Input
@@ -52,7 +53,4 @@ def list_lines(body: LineSearch, call: Reader) -> Listing[Line]:
 @router.post("/v1/admin/statement/export", **RETURNS_CSV)
 def export_lines(body: StatementRef, call: Reader) -> Response:
     """Every line with its outcome, as CSV."""
-    with call.begin() as conn:
-        db.extend_deadline(conn)
-        content = b"".join(service.export_lines(conn, body.statement_id))
-    return csv_file(f"statement-{body.statement_id}.csv", content)
+    return send_list(call, f"statement-{body.statement_id}.csv", list_lines, body)

@@ -3,7 +3,8 @@ from typing import Annotated
 from fastapi import APIRouter, Response
 
 from api.calls import AdminCall, needs
-from api.downloads import RETURNS_CSV, csv_file
+from api.downloads import RETURNS_CSV
+from api.exports import send_csv
 from lumbung.core import refs
 from lumbung.core.paging import Items, Listing
 from lumbung.core.records import Id, Input
@@ -36,6 +37,5 @@ def balances(body: WalletOwner, call: Reader) -> Items[Balance]:
 
 @router.post("/statement", **RETURNS_CSV)
 def statement(body: StatementRequest, call: Reader) -> Response:
-    with call.begin_on_replica() as conn:
-        content = queries.statement_of(conn, call.clock, call.admin, body)
-    return csv_file(f"statement-{body.user_id}.csv", content)
+    name = f"statement-{body.user_id}.csv"
+    return send_csv(call, name, body, lambda conn: queries.statement_of(conn, call.clock, call.admin, body))

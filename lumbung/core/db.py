@@ -5,7 +5,7 @@ request is built with `lumbung.core.sql`. SQLAlchemy keeps the pool and the tran
 """
 
 import copy
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Generator, Iterable, Sequence
 from typing import Any, TypeVar, cast
 
 import psycopg
@@ -92,7 +92,7 @@ def rows(conn: Connection, sql: Statement, /, **params: object) -> list[tuple[An
     return list(map(tuple, _run(conn, sql, params).fetchall()))
 
 
-def stream(conn: Connection, sql: Executable, /, **params: object) -> Iterator[Sequence[Any]]:
+def stream(conn: Connection, sql: Executable, /, **params: object) -> Generator[Sequence[Any]]:
     """Rows from a cursor on the server, so that few are in memory at once."""
     with conn.execute(sql, params, execution_options={"yield_per": STREAMED_ROWS}) as result:
         yield from result

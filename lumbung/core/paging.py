@@ -1,19 +1,25 @@
-"""Cursor pages for the app, offset listings for admins."""
+"""Cursor pages for the app, offset listings for admins, and whole lists for exports."""
 
 import base64
-from collections.abc import Callable
+from collections.abc import Callable, Generator
 from datetime import UTC, datetime, timedelta
-from typing import Annotated, Generic, TypeVar
+from functools import cache
+from itertools import islice
+from typing import Annotated, Any, ClassVar, Generic, TypeVar
 
-from pydantic import Field
+from pydantic import BaseModel, Field
 from sqlalchemy import BigInteger, Connection, bindparam, cast, func, select, text, tuple_
 
 from lumbung.core import db, sql
-from lumbung.core.errors import InvalidRequest
+from lumbung.core.errors import Fault, InvalidRequest
 from lumbung.core.records import BIGINT_MAX, Input, Record
+from lumbung.core.tables.errors import ExportTooLong
 
 T = TypeVar("T")
 R = TypeVar("R", bound=Record)
+
+EXPORT_ROWS_MAX = 1_000_000  # a spreadsheet holds little more
+EXPORT_BATCH_ROWS = 500
 
 _EPOCH = datetime(1970, 1, 1, tzinfo=UTC)
 _MICROSECOND = timedelta(microseconds=1)
@@ -32,6 +38,16 @@ class Page(Record, Generic[T]):
 class Window(Input):
     offset: int = Field(0, strict=True, ge=0, le=10**9)
     limit: int = Field(20, strict=True, ge=1, le=200)
+
+
+class _Whole(Window):
+    """Takes a window's place in an export. Each `fetch_listing` then gives the next batch of one open cursor."""
+
+    offset: ClassVar[int] = 0  # type: ignore[misc]
+    limit: ClassVar[int] = EXPORT_BATCH_ROWS  # type: ignore[misc]
+    _rows: Generator[Any] | None = None
+    _total: int = 0
+    _has_more: bool = False
 
 
 class Listing(Record, Generic[T]):
@@ -113,10 +129,53 @@ def fetch_listing(
     **params: object,
 ) -> Listing[R]:
     """A window on a SELECT. Counting stops at `total_max`."""
+    if isinstance(window, _Whole):
+        return _next_batch(conn, model, sql.select(source, *conditions), window, order_by, params)
     shown, filters = sql.prepare(_window, source, conditions, order_by, window.limit, window.offset)
     counted, _ = sql.prepare(_count, source, conditions, total_max)
     params |= filters
     return Listing(items=db.fetch_all(conn, model, shown, **params), total=db.scalar(conn, counted, **params))
+
+
+@cache
+def without_window(search: type[BaseModel]) -> type[BaseModel]:
+    """A list's request without `offset` and `limit`, for `every_row`."""
+    if not issubclass(search, Window):
+        return search
+    name = f"{search.__name__.removesuffix('Window')}Export"
+    return type(name, (_Whole, search), {"__module__": search.__module__})
+
+
+def every_row(search: BaseModel, ask: Callable[[], Listing[T] | Items[T]]) -> Generator[T]:
+    """`ask` answers this very `search`, each time in the same transaction. Close this before that ends."""
+    whole = search if isinstance(search, _Whole) else _Whole()
+    try:
+        reply = ask()
+        if whole._rows is None and isinstance(reply, Listing) and reply.total > len(reply.items):
+            raise Fault("A list that does not page with `fetch_listing` would be exported in part.")
+        yield from reply.items
+        while whole._has_more:
+            yield from ask().items
+    finally:
+        if whole._rows:
+            whole._rows.close()
+
+
+def _next_batch(
+    conn: Connection, model: type[R], query: sql.Select, whole: _Whole, order_by: str, params: dict[str, object]
+) -> Listing[R]:
+    if whole._rows is None:
+        whole._total = db.scalar(conn, _count(query, EXPORT_ROWS_MAX + 1), **params)
+        if whole._total > EXPORT_ROWS_MAX:
+            raise ExportTooLong(max_rows=EXPORT_ROWS_MAX)
+        # Or Postgres would plan for the first tenth, and walk a whole table in order for the few rows of a scope.
+        db.execute(conn, "SET LOCAL cursor_tuple_fraction = 1")
+        whole._rows = db.stream(conn, query.order_by(text(order_by)), **params)
+    found: list[Any] = list(islice(whole._rows, EXPORT_BATCH_ROWS))
+    whole._has_more = len(found) == EXPORT_BATCH_ROWS
+    names = found[0]._fields if found else ()
+    items = [model.model_validate(dict(zip(names, row, strict=True))) for row in found]
+    return Listing(items=items, total=whole._total)
 
 
 def _page(query: sql.Select, keys: tuple[str, ...], page_size: int) -> sql.Select:

@@ -16,6 +16,7 @@ class Permission(Choice):
     WITHDRAWAL_REVIEW = auto()
     TREASURY_READ = auto()
     TREASURY_MANAGE = auto()
+    REPORT_READ = auto()
 
     VAULT_READ = auto()
     VAULT_MANAGE = auto()
@@ -45,6 +46,7 @@ SCOPED_PERMISSIONS = frozenset(
         Permission.LEDGER_READ,
         Permission.PAYMENT_READ,
         Permission.WITHDRAWAL_REVIEW,
+        Permission.REPORT_READ,
         Permission.VAULT_READ,
         Permission.VAULT_MANAGE,
         Permission.HOLDING_READ,

@@ -1,5 +1,7 @@
 """Wallets and entries as staff see them."""
 
+from collections.abc import Generator
+
 from sqlalchemy import Connection
 
 from lumbung.core import paging, sql
@@ -12,7 +14,7 @@ from lumbung.ledger.schemas import Balance
 from lumbung.staff import scope
 from lumbung.staff.admins import Admin
 from lumbung.wallet.schemas import BookedEntry, EntrySearch, StatementRequest
-from lumbung.wallet.statements import statement_csv
+from lumbung.wallet.statements import statement_lines
 
 # Counting or skipping within a scope probes the users of every entry on the way.
 SCOPED_ROWS_MAX = 10_000
@@ -42,6 +44,6 @@ def balances_of(conn: Connection, admin: Admin, user_id: int) -> list[Balance]:
     return wallets.balances(conn, user_id)
 
 
-def statement_of(conn: Connection, clock: Clock, admin: Admin, request: StatementRequest) -> bytes:
+def statement_of(conn: Connection, clock: Clock, admin: Admin, request: StatementRequest) -> Generator[bytes]:
     scope.require_user(conn, admin, request.user_id)
-    return statement_csv(conn, clock, request.user_id, request)
+    return statement_lines(conn, clock, request.user_id, request)

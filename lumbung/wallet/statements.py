@@ -1,5 +1,8 @@
 """A user's entries as a CSV file."""
 
+from collections.abc import Generator
+from contextlib import closing
+
 from sqlalchemy import Connection
 
 from lumbung.core import db, sql
@@ -34,13 +37,16 @@ _COLUMNS = (
 
 
 def statement_csv(conn: Connection, clock: Clock, user_id: int, chosen: EntryFilter) -> bytes:
+    db.extend_deadline(conn)
+    return b"".join(statement_lines(conn, clock, user_id, chosen))
+
+
+def statement_lines(conn: Connection, clock: Clock, user_id: int, chosen: EntryFilter) -> Generator[bytes]:
     """Oldest first, with times in the business zone."""
     query = sql.select(
         "SELECT * FROM asset_ledgers WHERE user_id = %(user_id)s", *chosen.conditions(), columns=_COLUMNS
     )
-    db.extend_deadline(conn)
-    entries = db.stream(conn, query.order_by(sql.column("id")).limit(sql.number(ROWS_MAX + 1)), user_id=user_id)
-    lines = list(csv_lines(HEADER, ((moment.astimezone(clock.zone), *rest) for moment, *rest in entries)))
-    if len(lines[2:]) > ROWS_MAX:  # after the byte-order mark and the header
+    if db.rows(conn, query.offset(sql.number(ROWS_MAX)).limit(sql.number(1)), user_id=user_id):
         raise StatementTooLong(max_entries=ROWS_MAX)
-    return b"".join(lines)
+    with closing(db.stream(conn, query.order_by(sql.column("id")), user_id=user_id)) as entries:
+        yield from csv_lines(HEADER, ((moment.astimezone(clock.zone), *rest) for moment, *rest in entries))

@@ -18,6 +18,7 @@ from lumbung.treasury.book_checks.verify import verify_books
 from migrations import schema
 from tests.release.recording import RECORDING, RELEASES, keep
 from tests.support.people import user_tokens
+from tests.support.reports import count_figures, from_the_ledger, reported
 from tests.support.waiting import DAY
 
 # They guard nothing but the made-up rows of these dumps.
@@ -89,7 +90,7 @@ class TestARelease:
         assert f" {sql('SELECT count(*) FROM kyc_records')[0][0]}  kyc_records.document_hash" in rotated.stdout
         assert upgrade(lookup_key="1" * 32) == "None"
 
-    def test_opens_whole_and_goes_on(self, release, runtime, engine, clock, app, settle, sql):
+    def test_opens_whole_and_goes_on(self, release, runtime, engine, clock, app, settle, sql, make_admin):
         seen = json.loads((release / "replies.json").read_text())
         clock.moment = datetime.fromisoformat(seen["now"])
         with engine.begin() as conn:
@@ -105,6 +106,9 @@ class TestARelease:
         assert sum(Decimal(row["balance_change"]) for row in rows) == Decimal(coin["available"])
         assert [row["status"] for row in rows if row["type"] == "WITHDRAWAL"] == ["PENDING", "SUCCEEDED"]
         assert [row["counterparty"]["user_id"] > 0 for row in rows if row["type"] == "TRANSFER_OUT"] == [True]
+
+        count_figures(runtime)
+        assert reported(make_admin()) == from_the_ledger(runtime) != {}
 
         clock.advance(400 * DAY)
         settle()

@@ -13,7 +13,7 @@ EXPORT = "/v1/user/export"
 SECRETS = "known_devices user_totp push_tokens kyc_photos migration_documents"
 STAFFS_OWN = "approvals audit_log treasury_operations migration_notes repair_differences"
 DERIVED = """active_value_log announcements_read daily_outgoing drama_views gifts_shown growth_facts held_changes
-             held_clocks point_balances probation_debits vip_members"""
+             held_clocks holder_figures point_balances probation_debits vip_members"""
 
 
 def test_an_export_has_the_holders_records_and_nobody_elses(business, make_user, sql):

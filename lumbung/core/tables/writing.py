@@ -11,7 +11,7 @@ from lumbung.core.money import format_amount
 
 ROWS_BETWEEN_PAUSES = 10
 
-Value = str | int | Decimal | date | None
+Value = str | int | float | Decimal | date | None
 
 # A spreadsheet that splits on semicolons or tabs starts a new cell there, whatever the quotes say.
 _FORMULA_START = re.compile(r"""(^|[;\t\r\n])(?=[ "\u00a0]*[-=+@\uff0d\uff1d\uff0b\uff20])|^(?=[\t\r\n])""")
@@ -34,6 +34,8 @@ def _cell(value: Value) -> str:
             return format_amount(value)
         case datetime():
             return value.isoformat(" ", "seconds")
-        case int() | date():
+        case bool():
+            return str(value).upper()
+        case int() | float() | date():
             return str(value)
     return '"' + _FORMULA_START.sub(lambda start: start[0] + "'", value).replace('"', '""') + '"'

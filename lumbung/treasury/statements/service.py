@@ -2,7 +2,6 @@
 
 import hashlib
 from collections import Counter
-from collections.abc import Iterator
 from datetime import date, datetime, timedelta
 from decimal import Decimal
 
@@ -15,7 +14,6 @@ from lumbung.core.money import format_amount
 from lumbung.core.paging import Listing
 from lumbung.core.runtime import Runtime
 from lumbung.core.tables.errors import FileUnreadable
-from lumbung.core.tables.writing import csv_lines
 from lumbung.staff import audit
 from lumbung.staff.admins import Admin
 from lumbung.treasury.cash.schemas import CashAccount
@@ -79,13 +77,6 @@ def list_lines(conn: Connection, search: LineSearch) -> Listing[Line]:
     get_statement(conn, search.statement_id)
     chosen = sql.equal(statement_id=search.statement_id, outcome=search.outcome)
     return paging.fetch_listing(conn, Line, "SELECT * FROM statement_lines", search, chosen, order_by="position")
-
-
-def export_lines(conn: Connection, statement_id: int) -> Iterator[bytes]:
-    get_statement(conn, statement_id)
-    names = tuple(Line.model_fields)
-    lines = sql.select("SELECT * FROM statement_lines WHERE statement_id = %(id)s", columns=names)
-    return csv_lines(names, db.rows(conn, lines.order_by(sql.column("position")), id=statement_id))
 
 
 def _period(lines: list[TheirLine], options: StatementOptions, clock: Clock) -> tuple[date, date]:

@@ -1,0 +1,3 @@
+from api.screens.kinds import Screen, Table
+
+SCREENS: list[Screen] = [Table("report/daily", "Daily figures")]

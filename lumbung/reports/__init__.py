@@ -1,0 +1,1 @@
+"""Daily figures for staff, added up from the ledger off the write path."""

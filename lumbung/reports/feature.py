@@ -1,0 +1,3 @@
+from lumbung.core.features import Feature
+
+FEATURE = Feature()

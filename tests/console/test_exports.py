@@ -1,0 +1,112 @@
+"""Every admin list, as a file. A new list is covered without being named here."""
+
+import json
+import socket
+from datetime import datetime
+from urllib.parse import urlsplit
+
+import pytest
+
+from api import downloads
+from api.admin import EXPORTS
+from api.catalog import ADMIN_ROUTERS, SCREENS
+from api.console.operations import operations_of
+from lumbung.core import paging
+from lumbung.core.errors import Fault
+from lumbung.core.paging import Listing, Window
+from lumbung.staff.permissions import SCOPED_PERMISSIONS
+from tests.support.reports import count_figures, read_csv
+from tests.support.waiting import eventually
+
+OPERATIONS = operations_of(ADMIN_ROUTERS)
+LISTS = {name.removesuffix("/export") for name in operations_of([EXPORTS])}
+USERS = "/v1/admin/user/list/export"
+
+
+def is_same(cell, value):
+    if isinstance(value, list | dict):
+        # Links to stored files are signed anew each time.
+        return json.loads(cell) == value or "/files/" in cell
+    if type(value) is int and cell[10:11] == " ":
+        return datetime.fromisoformat(cell).timestamp() == value and cell.endswith("+07:00")
+    text = "" if value is None else str(value).upper() if isinstance(value, bool) else str(value)
+    return cell.replace("'", "") == text.replace("'", "") or "/files/" in cell
+
+
+def listed(reader, operation, filters):
+    if "limit" not in {field.name for field in operation.fields}:
+        return reader.ok(operation.path, **filters)["items"]
+    rows = []
+    while more := reader.ok(operation.path, limit=200, offset=len(rows), **filters)["items"]:
+        rows += more
+    return rows
+
+
+def test_every_table_of_the_console_has_an_export():
+    tables = {name for name, screen in SCREENS.items() if getattr(screen, "is_list", False)}
+    assert {SCREENS[name].operation or name for name in tables} - LISTS == {"sensitive-word/try"}
+    assert {"sensitive-word/add", "sensitive-word/remove"}.isdisjoint(LISTS)
+
+
+def test_every_export_has_its_lists_rows_and_fields_and_keeps_to_permission_and_scope(
+    everything, runtime, admin, make_admin, monkeypatch, sql
+):
+    monkeypatch.setattr(paging, "EXPORT_BATCH_ROWS", 2)
+    count_figures(runtime)
+    scoped, stranger = make_admin(scope=everything.agent), make_admin("COMMENT_MODERATE")
+    known = everything.inside.ids | {"ladder": "WEALTH", "track": "WEALTH"}
+    filled = set()
+    for name in sorted(LISTS):
+        operation, path = OPERATIONS[name], f"{OPERATIONS[name].path}/export"
+        filters = {field.name: known.get(field.name, 1) for field in operation.fields if field.required}
+        if operation.permission not in (None, "COMMENT_MODERATE"):
+            assert stranger.refused(path, **filters) == (403, "FORBIDDEN"), name
+        for reader in (admin, scoped):
+            if (refusal := reader.refused(operation.path, **filters)) != (200, None):
+                assert reader.refused(path, **filters) == refusal, name
+                continue
+            assert reader is admin or operation.permission in (None, *SCOPED_PERMISSIONS)
+            rows, filed = listed(reader, operation, filters), read_csv(reader.post(path, **filters))
+            assert [list(row) for row in filed] == [list(row) for row in rows], name
+            for line, row in zip(filed, rows, strict=True):
+                differing = {field for field in row if not is_same(line[field], row[field])}
+                assert differing <= {"oldest_seconds"}, (name, line, row)
+            logged = sql("SELECT admin_id, subject, after FROM audit_log WHERE action = 'export' ORDER BY id DESC")[0]
+            assert (*logged[:2], logged[2]["rows"]) == (reader.id, name, len(rows))
+            filled |= {name} if rows else set()
+    assert len(filled) > len(LISTS) * 0.8, LISTS - filled
+
+
+def test_filters_apply_and_text_cannot_run_and_a_long_list_is_refused(admin, make_user, monkeypatch, sql):
+    user, _ = make_user(), make_user()
+    user.ok("/v1/user/update-profile", nickname='=1+1;@A1,"é"')
+
+    [row] = read_csv(admin.post(USERS, query=str(user.id)))
+
+    assert row["nickname"] == "'=1+1;'@A1,\"é\""
+    assert sql("SELECT after FROM audit_log WHERE action = 'export'") == [
+        ({"filters": {"query": str(user.id)}, "rows": 1},)
+    ]
+    assert admin.post(USERS, type="AGENT").text.startswith('\ufeff"user_id",')
+    assert admin.post(USERS, limit=1).json()["metadata"] == {"field": "limit", "rule": "unknown_field"}
+    monkeypatch.setattr(paging, "EXPORT_ROWS_MAX", 1)
+    assert admin.refused(USERS) == (400, "EXPORT_TOO_LONG")
+
+
+def test_a_list_that_pages_by_itself_is_never_cut_short():
+    with pytest.raises(Fault):
+        list(paging.every_row(paging.without_window(Window)(), lambda: Listing(items=[1], total=2)))
+
+
+def test_a_reader_who_stalls_holds_no_connection_and_loses_the_turn(admin, admin_api, engine, sql, monkeypatch):
+    sql("INSERT INTO users (id, nickname, created_at) SELECT generate_series(1, 600), repeat('x', 20000), now()")
+    budget, address = admin_api.host.application.state.budgets.exports, urlsplit(admin_api.url)
+    monkeypatch.setattr(downloads, "CHUNK_SECONDS_MAX", 2)
+    with socket.socket() as reader:
+        reader.setsockopt(socket.SOL_SOCKET, socket.SO_RCVBUF, 4096)
+        reader.connect((address.hostname, address.port))
+        request = f"POST {USERS} HTTP/1.1\r\nHost: admin\r\nAuthorization: {admin.headers['Authorization']}\r\n\r\n"
+        reader.sendall(request.encode())
+        assert reader.recv(12) == b"HTTP/1.1 200"
+        assert (engine.pool.checkedout(), budget._places) == (0, {admin.id: 1})
+        eventually(lambda: not budget._places)
