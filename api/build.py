@@ -23,6 +23,8 @@ def build_api(runtime: Runtime, title: str, routers: Sequence[APIRouter], *, for
         version=version("lumbung"),
         redoc_url=None,
         redirect_slashes=False,
+        # The middleware traces requests. FastAPI's own records would quote paths and exceptions, which hold secrets.
+        telemetry={"tracing": False, "metrics": False, "logs": False},
         responses={
             "4XX": {"model": ErrorReply, "description": "Refused. Nothing changed."},
             "5XX": {"model": ErrorReply, "description": "The outcome is unknown. Repeat the same request."},

@@ -4,6 +4,7 @@ import re
 import secrets
 import time
 from contextlib import suppress
+from functools import lru_cache
 from ipaddress import ip_address
 
 import structlog
@@ -39,6 +40,7 @@ class RequestMiddleware:
         self._runtime = runtime
         self._budgets = budgets
         self._for_mobile_app = for_mobile_app
+        self._is_proxy = lru_cache(maxsize=4096)(self._is_in_trusted_network)
 
     async def __call__(self, scope: Scope, receive: Receive, send: Send) -> None:
         if scope["type"] != "http":
@@ -76,7 +78,7 @@ class RequestMiddleware:
                 is_refused_early = not incoming.has_ended and scope["method"] == "POST"
                 await error_response(error)(scope, receive, send_with_id)
             finally:
-                turns.release()
+                turns.close()
             # The route's pattern, not the path: a path may hold an id or a signed link.
             route = getattr(scope.get("route"), "path", "unmatched")
             seconds = time.perf_counter() - started_at
@@ -92,6 +94,7 @@ class RequestMiddleware:
         """Returns the body, once the request has a turn in every budget that it needs."""
         budgets, path = self._budgets, scope["path"]
         countries = self._believe_proxy(scope, headers)
+        await turns.arrive(budgets, path, _client(scope))
         # In the console an empty value says something: it clears a filter that the page starts with.
         if scope["query_string"] and not path.startswith(cookies.ROOT):
             scope["query_string"] = _without_empty_values(scope["query_string"])
@@ -165,7 +168,7 @@ class RequestMiddleware:
         # Each proxy sets its own header and passes the other on, so a client could hide behind the other.
         return {headers[name].upper() for name in ("cf-ipcountry", "cloudfront-viewer-country") if name in headers}
 
-    def _is_proxy(self, address: str) -> bool:
+    def _is_in_trusted_network(self, address: str) -> bool:
         try:
             return any(ip_address(address) in network for network in self._runtime.config.trusted_proxies)
         except ValueError:

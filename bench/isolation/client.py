@@ -20,6 +20,11 @@ def plain_request(method: str, path: str, *headers: str, body: bytes = b"", size
     return "\r\n".join([*lines, "", ""]).encode() + body
 
 
+def from_own_address(user_id: int, request: bytes) -> bytes:
+    """As the proxy passes it on."""
+    return request.replace(b"\r\n", b"\r\nX-Forwarded-For: 2001:db8:%x::1\r\n" % user_id, 1)
+
+
 class Client:
     """Uses a connection again if one is free, and otherwise opens another."""
 

@@ -11,7 +11,7 @@ import psutil
 
 from api.bodies import UPLOAD_BYTES_MAX
 from bench.http_load import signed_request
-from bench.isolation.client import Client, Reply, during, paced, plain_request
+from bench.isolation.client import Client, Reply, during, from_own_address, paced, plain_request
 from bench.isolation.scene import EXPORTING_USER, LOCKED_USER, METRICS_TOKEN, PASSWORD, Scene
 from lumbung.core import db
 
@@ -102,14 +102,22 @@ async def avatars(scene: Scene, client: Client, seconds: float) -> list[Reply]:
 
 async def sign_ins(scene: Scene, client: Client, seconds: float) -> list[Reply]:
     def sign_in(user_id: int) -> bytes:
-        request = signed_request("/v1/user/login", "", target=str(user_id), password=PASSWORD)
-        return request.replace(b"\r\n", b"\r\nX-Forwarded-For: 2001:db8:%x::1\r\n" % user_id, 1)
+        return from_own_address(user_id, signed_request("/v1/user/login", "", target=str(user_id), password=PASSWORD))
 
     return await _bursts(client, seconds, lambda: map(sign_in, range(1001, 1301)))
 
 
 async def reads(scene: Scene, client: Client, seconds: float) -> list[Reply]:
     return await _bursts(client, seconds, lambda: (signed_request(BALANCES, scene.tokens[n]) for n in range(1, 2001)))
+
+
+async def reads_from_many(scene: Scene, client: Client, seconds: float) -> list[Reply]:
+    """Nothing tells a bystander's read from these."""
+
+    def read(user_id: int) -> bytes:
+        return from_own_address(user_id, signed_request(BALANCES, scene.tokens[user_id]))
+
+    return await _bursts(client, seconds, lambda: map(read, range(1, 2001)))
 
 
 async def stalled_postgres(scene: Scene, client: Client, seconds: float) -> list[Reply]:
@@ -139,5 +147,6 @@ LOADS = {
     "avatars": Load(avatars, 5, {200, 503}),
     "sign_ins": Load(sign_ins, 8, {200, 503}),
     "reads": Load(reads, 5, {200, 503}),
+    "reads_from_many": Load(reads_from_many, 5, {200, 503}),
     "stalled_postgres": Load(stalled_postgres, 35, {200, 503}),
 }

@@ -15,7 +15,7 @@ import uvloop
 
 from bench.harness import Size, percentile, say
 from bench.http_load import signed_request
-from bench.isolation.client import Client, Reply, during, paced, plain_request
+from bench.isolation.client import Client, Reply, during, from_own_address, paced, plain_request
 from bench.isolation.loads import BALANCES, LOADS
 from bench.isolation.scene import BYSTANDERS, Scene, open_scene
 
@@ -29,9 +29,9 @@ class Watched(NamedTuple):
     peak_bytes: int
 
 
-def _watch(pipe: Connection, port: int, app_pid: int, tokens: list[str]) -> None:
+def _watch(pipe: Connection, port: int, app_pid: int, tokens: dict[int, str]) -> None:
     """In a process of its own, which making the load cannot delay. One message starts a watch, and the next ends it."""
-    app, readers = psutil.Process(app_pid), cycle(tokens)
+    app, readers = psutil.Process(app_pid), cycle(tokens.items())
 
     async def watch() -> Watched:
         peak_bytes = 0
@@ -40,7 +40,8 @@ def _watch(pipe: Connection, port: int, app_pid: int, tokens: list[str]) -> None
             def read() -> Awaitable[Reply]:
                 nonlocal peak_bytes
                 peak_bytes = max(peak_bytes, app.memory_info().rss)
-                return client.send(signed_request(BALANCES, next(readers)))
+                user_id, token = next(readers)
+                return client.send(from_own_address(user_id, signed_request(BALANCES, token)))
 
             await read()
             pipe.send("watching")
@@ -83,7 +84,7 @@ def run(size: Size) -> dict[str, object]:
     quick, context = size is Size.QUICK, multiprocessing.get_context("spawn")
     pipe, their_end = context.Pipe()
     with open_scene() as scene:
-        tokens = [scene.tokens[user_id] for user_id in BYSTANDERS]
+        tokens = {user_id: scene.tokens[user_id] for user_id in BYSTANDERS}
         watcher = context.Process(target=_watch, args=(their_end, scene.port, scene.app_pid, tokens), daemon=True)
         watcher.start()
         their_end.close()
@@ -115,7 +116,7 @@ def run(size: Size) -> dict[str, object]:
         "recovered": recovered,
         "reads_refused": sum(
             n
-            for read in (*served.values(), rows["reads"]["load"])
+            for read in (*served.values(), rows["reads"]["load"], rows["reads_from_many"]["load"])
             for status, n in read["statuses"].items()
             if status != 200
         ),

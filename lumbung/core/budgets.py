@@ -1,6 +1,7 @@
 """How much of one slow resource a process may use at once. The excess gets 503, so it cannot crowd out the rest."""
 
 import asyncio
+import os
 import threading
 from collections import Counter
 from collections.abc import Callable, Hashable
@@ -12,6 +13,8 @@ import prometheus_client
 from lumbung.core.errors import ServiceUnavailable
 
 T = TypeVar("T")
+
+HEAVY_WORK_NICENESS = 10
 
 _REFUSALS = prometheus_client.Counter("lumbung_budget_refusals", "Work refused as over its budget.", ["budget"])
 
@@ -28,7 +31,8 @@ class Budget:
         self._name, self._wait_seconds = name, wait_seconds
         self._places = threading.BoundedSemaphore(at_once + waiting)
         self._turns = threading.BoundedSemaphore(at_once)
-        self._threads = ThreadPoolExecutor(at_once, thread_name_prefix=name)
+        # Linux keeps a priority for each thread, so other requests get the cores first.
+        self._threads = ThreadPoolExecutor(at_once, name, initializer=os.nice, initargs=(HEAVY_WORK_NICENESS,))
 
     def run(self, work: Callable[[], T]) -> T:
         """For work that takes much memory, which the allocator would keep for every thread that had ever done it."""

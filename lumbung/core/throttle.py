@@ -63,6 +63,7 @@ class Throttle:
         return RateLimitItemPerSecond(self.limit, self.seconds, namespace=self.name)
 
 
+@lru_cache(maxsize=4096)
 def client_of(address: str) -> str:
     """Who counts as one client. An IPv6 subscriber has a whole /64 to pick addresses from."""
     try:
