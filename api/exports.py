@@ -1,10 +1,11 @@
 """Every admin list as a CSV file. The list's own route gives the rows, so its permission, filters and scope apply."""
 
 from collections.abc import Callable, Container, Generator, Sequence
-from contextlib import AbstractContextManager, closing, nullcontext
+from contextlib import AbstractContextManager, ExitStack, closing, nullcontext
 from dataclasses import dataclass
 from datetime import datetime
 from decimal import Decimal
+from itertools import islice
 from typing import Any, get_args, get_type_hints
 from zoneinfo import ZoneInfo
 
@@ -15,13 +16,15 @@ from pydantic_core import to_json
 from sqlalchemy import Connection
 
 from api.calls import AdminCall
-from api.downloads import RETURNS_CSV, SpooledCsv
+from api.downloads import RETURNS_CSV, StreamedCsv
 from lumbung.core import db, paging
 from lumbung.core.paging import Items, Listing
 from lumbung.core.tables.writing import Value, csv_lines
 from lumbung.staff import audit
 
 Endpoint = Callable[..., Any]
+
+FIRST_LINES = 100  # made before the reply starts
 
 
 @dataclass(frozen=True)
@@ -40,19 +43,24 @@ class _OnOneConnection(AdminCall):
 def send_csv(
     call: AdminCall, file_name: str, filters: BaseModel, write: Callable[[Connection], Generator[bytes]]
 ) -> Response:
-    """Writes the file from one snapshot of the replica and logs it, all before the reader gets a byte."""
-    with call.begin_on_replica() as conn:
-        db.use_one_snapshot(conn)
-        db.execute(conn, "SET TRANSACTION READ ONLY")
-        db.extend_deadline(conn)
-        with closing(write(conn)) as lines:
-            file = SpooledCsv(file_name, lines)
+    """From one snapshot of the replica. A refusal comes before the reply starts, and so does the audit log's entry."""
+
+    def in_one_transaction() -> Generator[bytes]:
+        with call.begin_on_replica() as conn:
+            db.use_one_snapshot(conn)
+            db.execute(conn, "SET TRANSACTION READ ONLY")
+            db.extend_deadline(conn)
+            yield from write(conn)
+
     asked = filters.model_dump(mode="json", exclude_none=True)
-    with call.begin() as conn:
-        subject = call.request.scope["path"].removeprefix("/v1/admin/").removesuffix("/export")
-        after = {"filters": asked, "rows": file.rows}
-        audit.record(conn, call.clock, call.admin.id, "export", subject, user_id=asked.get("user_id"), after=after)
-    return file
+    subject = call.request.scope["path"].removeprefix("/v1/admin/").removesuffix("/export")
+    with ExitStack() as on_failure:
+        lines = on_failure.enter_context(closing(in_one_transaction()))
+        first = b"".join(islice(lines, FIRST_LINES))
+        with call.begin() as conn:
+            audit.record(conn, call.clock, call.admin.id, "export", subject, user_id=asked.get("user_id"), after=asked)
+        on_failure.pop_all()
+    return StreamedCsv(file_name, first, lines)
 
 
 def send_list(call: AdminCall, file_name: str, endpoint: Endpoint, filters: BaseModel) -> Response:

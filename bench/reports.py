@@ -1,15 +1,14 @@
 """The page of daily figures and the exports, at one size of the ledger and at ten times that.
 
 Requests go over loopback to the real admin application, served in this process. An agent's users keep the same entries
-at both sizes, so only the rest of the ledger grows. A time is a median. Memory is Python's peak during one export, as
-`tracemalloc` sees it, of the ledger's list for the same days, which has ten times the rows at the larger size.
+at both sizes, so only the rest of the ledger grows. A time is a median. Memory is the process's resident peak during an
+export of the ledger's list for the last days, which has about ten times the rows at the larger size.
 """
 
 import secrets
 import statistics
 import threading
 import time
-import tracemalloc
 from collections.abc import Iterator
 from contextlib import contextmanager
 from datetime import timedelta
@@ -18,6 +17,7 @@ from tempfile import TemporaryDirectory
 from typing import Any
 
 import httpx
+import psutil
 
 from api.admin import create_admin
 from api.console import cookies
@@ -35,10 +35,10 @@ from lumbung.reports import counting
 from lumbung.reports.schemas import DAYS_USUAL
 from lumbung.staff import admins
 
-ENTRIES = {Size.QUICK: WALLETS, Size.USUAL: 50_000, Size.LARGE: 1_000_000}
+ENTRIES = {Size.QUICK: WALLETS, Size.USUAL: 30_000, Size.LARGE: 1_000_000}
 EXPORTED_DAYS = {Size.QUICK: 1, Size.USUAL: 1, Size.LARGE: 7}
 AGENT_ID, AGENTS_USERS = 1, 200
-REQUESTS = 21
+REQUESTS = 15
 PAGE, LEDGER_EXPORT = "/console/report/daily", "/v1/admin/ledger/list/export"
 
 
@@ -117,9 +117,18 @@ def _milliseconds(staff: httpx.Client, method: str, path: str) -> float:
     return round(statistics.median(reply.elapsed.total_seconds() for reply in replies) * 1000, 1)
 
 
-def _export(staff: httpx.Client, filters: dict[str, int]) -> int:
+def _export(staff: httpx.Client, filters: dict[str, int]) -> dict[str, float]:
+    process, began, arrivals, rows, peak_bytes = psutil.Process(), time.perf_counter(), [], -1, 0
     with staff.stream("POST", LEDGER_EXPORT, json=filters) as reply:
-        return sum(chunk.count(b"\n") for chunk in reply.raise_for_status().iter_bytes()) - 1
+        for chunk in reply.raise_for_status().iter_bytes():
+            arrivals.append(time.perf_counter() - began)
+            rows, peak_bytes = rows + chunk.count(b"\n"), max(peak_bytes, process.memory_info().rss)
+    return {
+        "export_rows": rows,
+        "export_rows_a_second": round(rows / arrivals[-1]),
+        "export_first_byte_ms": round(arrivals[0] * 1000),
+        "export_peak_megabytes": round(peak_bytes / 1e6, 1),
+    }
 
 
 def _measure(runtime: Runtime, url: str, exported_days: int) -> dict[str, Any]:
@@ -133,14 +142,7 @@ def _measure(runtime: Runtime, url: str, exported_days: int) -> dict[str, Any]:
         found["agents_page_ms"] = _milliseconds(agent, "GET", PAGE)
         found["agents_export_ms"] = _milliseconds(agent, "POST", LEDGER_EXPORT)
         period = {"since": int((runtime.clock.now() - timedelta(exported_days)).timestamp())}
-        began = time.perf_counter()
-        found["export_rows"] = _export(manager, period)
-        found["export_rows_a_second"] = round(found["export_rows"] / (time.perf_counter() - began))
-        tracemalloc.start()
-        _export(manager, period)
-        found["export_peak_megabytes"] = round(tracemalloc.get_traced_memory()[1] / 1e6, 1)
-        tracemalloc.stop()
-    return found
+        return found | _export(manager, period)
 
 
 def run(size: Size) -> dict[str, object]:

@@ -2,12 +2,14 @@
 
 import json
 import socket
+from contextlib import contextmanager
 from datetime import datetime
 from urllib.parse import urlsplit
 
+import httpx
 import pytest
 
-from api import downloads
+from api import downloads, exports
 from api.admin import EXPORTS
 from api.catalog import ADMIN_ROUTERS, SCREENS
 from api.console.operations import operations_of
@@ -71,8 +73,8 @@ def test_every_export_has_its_lists_rows_and_fields_and_keeps_to_permission_and_
             for line, row in zip(filed, rows, strict=True):
                 differing = {field for field in row if not is_same(line[field], row[field])}
                 assert differing <= {"oldest_seconds"}, (name, line, row)
-            logged = sql("SELECT admin_id, subject, after FROM audit_log WHERE action = 'export' ORDER BY id DESC")[0]
-            assert (*logged[:2], logged[2]["rows"]) == (reader.id, name, len(rows))
+            logged = sql("SELECT admin_id, subject FROM audit_log WHERE action = 'export' ORDER BY id DESC")[0]
+            assert logged == (reader.id, name)
             filled |= {name} if rows else set()
     assert len(filled) > len(LISTS) * 0.8, LISTS - filled
 
@@ -84,9 +86,7 @@ def test_filters_apply_and_text_cannot_run_and_a_long_list_is_refused(admin, mak
     [row] = read_csv(admin.post(USERS, query=str(user.id)))
 
     assert row["nickname"] == "'=1+1;'@A1,\"é\""
-    assert sql("SELECT after FROM audit_log WHERE action = 'export'") == [
-        ({"filters": {"query": str(user.id)}, "rows": 1},)
-    ]
+    assert sql("SELECT after FROM audit_log WHERE action = 'export'") == [({"query": str(user.id)},)]
     assert admin.post(USERS, type="AGENT").text.startswith('\ufeff"user_id",')
     assert admin.post(USERS, limit=1).json()["metadata"] == {"field": "limit", "rule": "unknown_field"}
     monkeypatch.setattr(paging, "EXPORT_ROWS_MAX", 1)
@@ -98,15 +98,43 @@ def test_a_list_that_pages_by_itself_is_never_cut_short():
         list(paging.every_row(paging.without_window(Window)(), lambda: Listing(items=[1], total=2)))
 
 
-def test_a_reader_who_stalls_holds_no_connection_and_loses_the_turn(admin, admin_api, engine, sql, monkeypatch):
+@pytest.fixture
+def budget(admin_api, sql):
+    """That of exports, on a deployment whose list of users is more than the sockets can buffer."""
     sql("INSERT INTO users (id, nickname, created_at) SELECT generate_series(1, 600), repeat('x', 20000), now()")
-    budget, address = admin_api.host.application.state.budgets.exports, urlsplit(admin_api.url)
-    monkeypatch.setattr(downloads, "CHUNK_SECONDS_MAX", 2)
-    with socket.socket() as reader:
-        reader.setsockopt(socket.SOL_SOCKET, socket.SO_RCVBUF, 4096)
-        reader.connect((address.hostname, address.port))
-        request = f"POST {USERS} HTTP/1.1\r\nHost: admin\r\nAuthorization: {admin.headers['Authorization']}\r\n\r\n"
-        reader.sendall(request.encode())
-        assert reader.recv(12) == b"HTTP/1.1 200"
-        assert (engine.pool.checkedout(), budget._places) == (0, {admin.id: 1})
+    return admin_api.host.application.state.budgets.exports
+
+
+def test_a_reader_who_stalls_holds_no_connection_and_loses_the_turn(admin, admin_api, engine, budget, monkeypatch):
+    address = urlsplit(admin_api.url)
+    request = f"POST {USERS} HTTP/1.1\r\nHost: admin\r\nAuthorization: {admin.headers['Authorization']}\r\n\r\n"
+
+    @contextmanager
+    def stalled_reader():
+        with socket.socket() as reader:
+            reader.setsockopt(socket.SOL_SOCKET, socket.SO_RCVBUF, 4096)
+            reader.connect((address.hostname, address.port))
+            reader.sendall(request.encode())
+            assert reader.recv(12) == b"HTTP/1.1 200"
+            yield
+
+    with stalled_reader():
+        eventually(lambda: engine.pool.checkedout() == 0)
+        assert budget._places == {admin.id: 1}
+    eventually(lambda: not budget._places)
+    monkeypatch.setattr(downloads, "CHUNK_SECONDS_MAX", 0.2)
+    with stalled_reader():
         eventually(lambda: not budget._places)
+    assert engine.pool.checkedout() == 0
+
+
+def test_an_export_that_fails_half_way_does_not_pass_for_whole(admin, engine, budget, sql, monkeypatch):
+    cells = exports._cells
+    monkeypatch.setattr(
+        exports, "_cells", lambda kind, row, *more: cells(kind, row, *more) if row.user_id > 9 else 1 / 0
+    )
+
+    with pytest.raises(httpx.RemoteProtocolError):
+        admin.post(USERS)
+
+    assert (engine.pool.checkedout(), budget._places) == (0, {})
