@@ -3,7 +3,7 @@ from typing import Annotated
 
 from pydantic import Field
 
-from lumbung.core.money import ZERO, Amount
+from lumbung.core.money import ZERO, Coin
 from lumbung.core.paging import Items
 from lumbung.core.records import Input, Record, UnixTime
 
@@ -30,21 +30,21 @@ class DayFigures(Record):
         description="Holders who topped up, asked to withdraw, sent a transfer or a gift, spent in a game, or bought "
         "or redeemed savings. Receiving money does not count.",
     )
-    topups: Amount = Field(ZERO, description="Payments credited to a wallet. One in suspense counts once credited.")
+    topups: Coin = Field(ZERO, description="Payments credited to a wallet. One in suspense counts once credited.")
     topups_count: int = 0
-    topups_reversed: Amount = Field(
+    topups_reversed: Coin = Field(
         ZERO, description="Credited payments that the provider took back, whether the holder or the operator bore it."
     )
-    withdrawals: Amount = Field(ZERO, description="Paid out, without the fee, on the day that the payout succeeded.")
+    withdrawals: Coin = Field(ZERO, description="Paid out, without the fee, on the day that the payout succeeded.")
     withdrawals_count: int = 0
-    withdrawals_reversed: Amount = Field(ZERO, description="Payouts that came back to the wallet after succeeding.")
-    transfers: Amount = Field(ZERO, description="Sent from one holder to another, counted once, for the sender.")
+    withdrawals_reversed: Coin = Field(ZERO, description="Payouts that came back to the wallet after succeeding.")
+    transfers: Coin = Field(ZERO, description="Sent from one holder to another, counted once, for the sender.")
     transfers_count: int = 0
-    savings_sold: Amount = Field(ZERO, description="The price that holders paid for savings.")
+    savings_sold: Coin = Field(ZERO, description="The price that holders paid for savings.")
     savings_sold_count: int = 0
-    savings_redeemed: Amount = Field(ZERO, description="The price paid back for savings that were redeemed early.")
-    fees: Amount = Field(ZERO, description="Withdrawal fees, and the operator's share of gifts that were paid in COIN.")
-    fees_refunded: Amount = Field(ZERO, description="The fees of payouts that came back.")
+    savings_redeemed: Coin = Field(ZERO, description="The price paid back for savings that were redeemed early.")
+    fees: Coin = Field(ZERO, description="Withdrawal fees, and the operator's share of gifts that were paid in COIN.")
+    fees_refunded: Coin = Field(ZERO, description="The fees of payouts that came back.")
     as_of: UnixTime  # the report's, so that a file of these rows has it too
 
 
