@@ -91,6 +91,10 @@ class DramaCalls(PagingTransport):
     def drama(self, drama_id: int) -> DramaWithEpisodes:
         return self.read("/v1/drama/detail", DramaWithEpisodes, drama_id=drama_id)
 
+    def drama_by_legacy_id(self, legacy_id: int) -> DramaWithEpisodes:
+        """For a link that names the drama's id in 1.0."""
+        return self.read("/v1/drama/by-legacy-id", DramaWithEpisodes, legacy_id=legacy_id)
+
     def materials(self, drama_id: int | None = None) -> Iterator[Material]:
         return self.pages("/v1/drama/materials", Material, drama_id=drama_id)
 

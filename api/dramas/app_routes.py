@@ -25,6 +25,10 @@ from lumbung.dramas.texts import Seconds
 router = APIRouter(tags=["drama"])
 
 
+class LegacyRef(Input):
+    legacy_id: Id = Field(description="The drama's id in 1.0.")
+
+
 class PlayRequest(EpisodeRef):
     encrypted: bool = Field(False, description="Send each stream's `url` encrypted, for the existing app.")
 
@@ -39,6 +43,7 @@ class HistoryClearing(Input):
 
 @router.post("/v1/drama/list")
 def list_dramas(body: Browse, call: Anyone) -> Page[Drama]:
+    """Those with an episode that plays."""
     with call.begin_on_replica() as conn:
         return catalogue.browse(conn, body)
 
@@ -60,6 +65,13 @@ def list_groups(body: Nothing, call: Anyone) -> Items[Group]:
 def drama_detail(body: DramaRef, call: Anyone) -> DramaWithEpisodes:
     with call.begin_on_replica() as conn:
         return catalogue.detail(conn, body.drama_id)
+
+
+@router.post("/v1/drama/by-legacy-id")
+def drama_by_legacy_id(body: LegacyRef, call: Anyone) -> DramaWithEpisodes:
+    """Opens a link that 1.0 gave out. An imported drama has a new `drama_id`."""
+    with call.begin_on_replica() as conn:
+        return catalogue.by_legacy_id(conn, body.legacy_id)
 
 
 @router.post("/v1/drama/materials")

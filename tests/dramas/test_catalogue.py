@@ -1,10 +1,12 @@
 from io import BytesIO
 
+import pytest
 from PIL import Image
 
 from lumbung.core.paging import encode_cursor
 from lumbung.core.records import BIGINT_MAX
 from lumbung.staff.permissions import Permission
+from lumbung_client import AppClient
 from tests.support.http import outcome
 from tests.support.waiting import race
 
@@ -49,9 +51,41 @@ def test_drafts_and_deleted_things_are_invisible(admin, make_user, make_drama, m
     assert ids(admin, "/v1/admin/drama-material/list", "status") == ["DRAFT", "PUBLISHED"]
 
 
-def test_search_and_paging(app, admin, make_drama):
-    love = make_drama(titles={"id": "Cinta di Café", "en": "Love 100%", "ZH_cn": "霸道总裁"})
-    featured, newest = make_drama("Dendam", sort_weight=5), make_drama("Pulang", sort_weight=-1)
+@pytest.fixture
+def listed_drama(make_drama, make_episode):
+    def make(*title, **fields):
+        make_episode(drama_id := make_drama(*title, **fields))
+        return drama_id
+
+    return make
+
+
+def test_a_drama_is_listed_only_while_an_episode_plays(admin, make_user, make_drama, make_episode):
+    user, drama_id = make_user(), make_drama()
+    admin.ok("/v1/admin/episode/create", drama_id=drama_id)
+    assert ids(user) == ids(user, query="cinta") == []
+    assert user.ok("/v1/drama/detail", drama_id=drama_id)["episodes"] == []
+    episode_id = make_episode(drama_id)
+    user.ok("/v1/drama/play", episode_id=episode_id)
+    assert ids(user) == ids(user, "/v1/drama/popular") == [drama_id]
+    admin.ok("/v1/admin/episode/update", episode_id=episode_id, status="DRAFT")
+    assert ids(user) == ids(user, "/v1/drama/popular") == []
+    assert ids(admin, "/v1/admin/drama/list") == [drama_id]
+
+
+def test_an_old_link_opens_the_drama_that_had_its_id(app, admin, listed_drama, sql):
+    native, imported = listed_drama("Baru"), listed_drama("Lama")
+    sql(f"UPDATE dramas SET legacy_id = {native} WHERE id = {imported}")
+    with AppClient(app.url) as client:
+        assert client.drama_by_legacy_id(native) == client.drama(imported)
+    assert app.refused("/v1/drama/by-legacy-id", legacy_id=imported) == (404, "DRAMA_NOT_FOUND")
+    admin.ok("/v1/admin/drama/update", drama_id=imported, status="DRAFT")
+    assert app.refused("/v1/drama/by-legacy-id", legacy_id=native) == (404, "DRAMA_NOT_FOUND")
+
+
+def test_search_and_paging(app, admin, listed_drama):
+    love = listed_drama(titles={"id": "Cinta di Café", "en": "Love 100%", "ZH_cn": "霸道总裁"})
+    featured, newest = listed_drama("Dendam", sort_weight=5), listed_drama("Pulang", sort_weight=-1)
     for query in "CINTA", " cafe  cinta ", "\uff4c\uff4f\uff56\uff45", "总裁", "%":
         assert ids(app, query=query) == [love]
     assert ids(app, query="_") == ids(app, query="cinta dendam") == []
@@ -63,17 +97,17 @@ def test_search_and_paging(app, admin, make_drama):
     for _ in range(3):
         page = app.ok("/v1/drama/list", page_size=1, cursor=cursor)
         seen, cursor = [*seen, page["items"][0]["drama_id"]], page["next_cursor"]
-        make_drama("Baru", sort_weight=9)
+        listed_drama("Baru", sort_weight=9)
     assert (seen, cursor) == ([featured, love, newest], None)
 
     admin.ok("/v1/admin/drama/update", drama_id=love, titles={"id": "Rindu"})
     assert (ids(app, query="cinta"), ids(admin, "/v1/admin/drama/list", query="rindu")) == ([], [love])
 
 
-def test_editing(app, admin, make_drama, sql):
+def test_editing(app, admin, listed_drama, sql):
     group_id = admin.ok("/v1/admin/drama-group/create", titles={"id": "Romansa"})["group_id"]
     admin.ok("/v1/admin/drama-group/create", titles={"id": "Segera"}, status="DRAFT")
-    first, second = make_drama(group_id=group_id), make_drama(group_id=group_id)
+    first, second = listed_drama(group_id=group_id), listed_drama(group_id=group_id)
     assert ids(app, "/v1/drama/groups", "group_id") == [group_id]
     assert admin.ok("/v1/admin/drama/update", drama_id=first, sort_weight=3)["group_id"] == group_id
     assert sql("SELECT before, after FROM audit_log WHERE action = 'drama.update'") == [
@@ -87,7 +121,7 @@ def test_editing(app, admin, make_drama, sql):
     assert admin.ok("/v1/admin/drama-group/list")["total"] == 1
     assert admin.refused("/v1/admin/drama/update", drama_id=first, group_id=group_id) == (404, "GROUP_NOT_FOUND")
 
-    race([lambda: admin.ok("/v1/admin/episode/create", drama_id=first)] * 4)
+    race([lambda: admin.ok("/v1/admin/episode/create", drama_id=first)] * 3)
     assert ids(admin, "/v1/admin/episode/list", "episode_no", drama_id=first) == [1, 2, 3, 4]
     one, two, *_ = ids(admin, "/v1/admin/episode/list", "episode_id", drama_id=first)
     assert admin.refused("/v1/admin/episode/update", episode_id=two, episode_no=1) == (409, "EPISODE_NUMBER_TAKEN")
@@ -95,11 +129,11 @@ def test_editing(app, admin, make_drama, sql):
     assert admin.ok("/v1/admin/episode/update", episode_id=two, episode_no=1)["episode_no"] == 1
 
 
-def test_an_uploaded_cover_is_public(app, admin, make_drama):
+def test_an_uploaded_cover_is_public(app, admin, listed_drama):
     picture = BytesIO()
     Image.new("RGB", (4, 4)).save(picture, "PNG")
     url = admin.request("POST", "/files/drama-picture", content=picture.getvalue()).json()["url"]
-    make_drama(covers={"id": url})
+    listed_drama(covers={"id": url})
     served = app.get(ids(app, key="covers")[0]["id"])
     assert (served.content, served.headers["content-type"]) == (picture.getvalue(), "image/png")
     assert outcome(admin.request("POST", "/files/drama-picture", content=b"<svg/>")) == (400, "INVALID_IMAGE")

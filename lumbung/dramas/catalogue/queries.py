@@ -26,6 +26,7 @@ DRAMA_COLUMNS = """
     d.id AS drama_id, d.group_id, d.titles, d.descriptions, d.covers, d.banner_covers, d.sort_weight, d.created_at,
     (SELECT count(*) FROM playable_episodes WHERE drama_id = d.id) AS episode_count,
     (SELECT coalesce(sum(views), 0) FROM drama_total_views WHERE drama_id = d.id) AS views"""
+_LISTED = "d.status = 'PUBLISHED' AND EXISTS (SELECT FROM playable_episodes WHERE drama_id = d.id)"
 
 
 def title_matches(query: str | None) -> sql.Condition:
@@ -38,7 +39,7 @@ def browse(conn: Connection, request: Browse) -> Page[Drama]:
     return paging.fetch_page(
         conn,
         Drama,
-        f"SELECT {DRAMA_COLUMNS}, d.search_text FROM dramas d WHERE d.status = 'PUBLISHED'",
+        f"SELECT {DRAMA_COLUMNS}, d.search_text FROM dramas d WHERE {_LISTED}",
         request,
         title_matches(request.query),
         sql.equal(group_id=request.group_id),
@@ -53,7 +54,7 @@ def popular(conn: Connection, clock: Clock) -> list[Drama]:
         f"""SELECT {DRAMA_COLUMNS} FROM dramas d
             JOIN (SELECT drama_id, sum(views) AS views FROM drama_daily_views WHERE day > %(since)s GROUP BY 1) recent
               ON recent.drama_id = d.id
-            WHERE d.status = 'PUBLISHED' ORDER BY recent.views DESC, d.id DESC LIMIT {POPULAR_COUNT}""",
+            WHERE {_LISTED} ORDER BY recent.views DESC, d.id DESC LIMIT {POPULAR_COUNT}""",
         since=clock.today() - timedelta(days=POPULAR_DAYS),
     )
 
@@ -65,6 +66,13 @@ def detail(conn: Connection, drama_id: int) -> DramaWithEpisodes:
         raise DramaNotFound
     query = "SELECT * FROM playable_episodes WHERE drama_id = %(id)s ORDER BY episode_no"
     return DramaWithEpisodes(**dict(drama), episodes=db.fetch_all(conn, Episode, query, id=drama_id))
+
+
+def by_legacy_id(conn: Connection, legacy_id: int) -> DramaWithEpisodes:
+    drama_id = db.scalar(conn, "SELECT id FROM dramas WHERE legacy_id = %(legacy_id)s", legacy_id=legacy_id)
+    if drama_id is None:
+        raise DramaNotFound
+    return detail(conn, drama_id)
 
 
 def require_published(conn: Connection, drama_id: int) -> None:
