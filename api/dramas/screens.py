@@ -126,7 +126,7 @@ SCREENS: list[Screen] = [
     _on_video("video/recheck", "Check again", at_once=True, done="The provider is being asked again."),
     _on_video("video/use", "Play this one", offered=lambda video: video.status == "READY" and not video.in_use),
     Table("subtitle/list", "Subtitles", about="episode_id", row_buttons="subtitle/delete"),
-    _on_episode("files/subtitle", "Upload subtitles", intro="An SRT file in UTF-8. It replaces that language's file."),
+    _on_episode("files/subtitle", "Upload subtitles", intro="SRT, WebVTT or ASS. It replaces that language's file."),
     _on_episode("subtitle/delete", "Delete subtitles", carries="language", grave=True, done="Deleted."),
     _on_episode("subtitle-job/translate", "Order a translation", then="subtitle-job/detail", done="Ordered."),
     _on_episode("subtitle-job/erase", "Erase burnt-in text", then="subtitle-job/detail", done="Ordered."),

@@ -35,8 +35,8 @@ class SubtitleRef(EpisodeRef):
 def upload_subtitle(
     episode_id: Annotated[int, Query(ge=1, le=BIGINT_MAX)], language: Language, content: Upload, call: Editor
 ) -> Done:
-    """The body is the SRT file itself, in UTF-8, up to 1 MB. It replaces that language's file."""
-    key = subtitles.store_file(call.runtime.files, content)
+    """SRT, WebVTT, ASS, SSA or SBV, up to 1 MB. It is stored as SRT, and replaces that language's file."""
+    key = subtitles.store_file(call.runtime.files, content, language)
     with call.begin() as conn:
         subtitles.attach_upload(conn, call.clock, call.admin, episode_id, language, key)
     return Done()

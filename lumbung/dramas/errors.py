@@ -46,7 +46,7 @@ class VideoUnsuitable(Refusal, code=30105, status=409):
 
 
 class InvalidSubtitles(Refusal, code=30201, status=400):
-    """That is not an SRT file in UTF-8."""
+    """That is not a subtitle file that can be read whole."""
 
 
 class SubtitleJobNotFound(Refusal, code=30202, status=404):

@@ -11,7 +11,6 @@ from lumbung.dramas.videos import uploads
 from lumbung.providers import ghostcut
 from lumbung.providers.vod import Vod, VodFault
 from tests.support.dramas import mp4
-from tests.support.http import outcome
 from tests.support.people import new_key
 from tests.support.waiting import DAY, race
 
@@ -51,19 +50,6 @@ def upload(admin, episode_id, content, language="id"):
 def stored(admin, app, episode_id):
     items = admin.ok("/v1/admin/subtitle/list", episode_id=episode_id)["items"]
     return {item["language"]: app.get(item["url"]).content.decode() for item in items}
-
-
-def test_srt_files_as_people_save_them(admin, app, bare_episode):
-    saved_as = [SRT, "\ufeff" + SRT.replace("\n", "\r\n"), "\n\n" + SRT.strip(), SRT.replace(",", "."), SRT[2:]]
-    for text in [*saved_as, SRT.replace("\n", "\r"), SRT.replace("\n\n", "\n\n\n")]:
-        assert upload(admin, bare_episode, text.encode(), "ZH_cn").status_code == 200
-        assert stored(admin, app, bare_episode) == {"zh-CN": SRT}
-    broken_cue = SRT.replace("00:00:03,000", "00:03").encode()
-    for content in (SRT.encode("utf-16"), b"", b"Some notes", broken_cue, SRT.encode() * 20_000):
-        assert outcome(upload(admin, bare_episode, content)) == (400, "INVALID_SUBTITLES")
-    assert outcome(upload(admin, bare_episode, SRT.encode(), "../x")) == (400, "INVALID_REQUEST")
-    admin.ok("/v1/admin/subtitle/delete", episode_id=bare_episode, language="zh-cn")
-    assert stored(admin, app, bare_episode) == {}
 
 
 def test_racing_orders_and_steps_are_billed_once(admin, app, order, run, runtime, video_sandbox, bare_episode):

@@ -6,11 +6,10 @@ from tempfile import TemporaryFile
 from lumbung.core import db
 from lumbung.core.runtime import Runtime
 from lumbung.dramas.errors import InvalidSubtitles
-from lumbung.dramas.subtitles import jobs
+from lumbung.dramas.subtitles import jobs, reading
 from lumbung.dramas.subtitles import service as subtitles
 from lumbung.dramas.subtitles.orders import open_ghostcut
 from lumbung.dramas.subtitles.schemas import AWAITING_RESULT, Job, JobStatus, SubtitleOrigin
-from lumbung.dramas.subtitles.service import SRT_BYTES_MAX
 from lumbung.dramas.videos import service as videos
 from lumbung.dramas.videos.uploads import open_vod
 from lumbung.providers.ghostcut import GhostCut, ResultUnusable, Work
@@ -64,7 +63,7 @@ def _keep_subtitles(runtime: Runtime, client: GhostCut, job: Job, work: Work) ->
     if target != job.source_language:
         urls[target] = work.target_srt_url
     keys = {
-        language: subtitles.store_file(runtime.files, b"".join(client.download(url, SRT_BYTES_MAX)))
+        language: subtitles.store_file(runtime.files, b"".join(client.download(url, reading.BYTES_MAX)), language)
         for language, url in urls.items()
         if url or language == target
     }

@@ -2,38 +2,25 @@
 
 from datetime import timedelta
 
-from pysubs2 import SSAFile
 from sqlalchemy import Connection
 
 from lumbung.core import db
 from lumbung.core.clock import Clock
 from lumbung.core.files.stores import ObjectStore, new_key
-from lumbung.dramas.errors import InvalidSubtitles
 from lumbung.dramas.shelf import EPISODES
+from lumbung.dramas.subtitles import reading
 from lumbung.dramas.subtitles.schemas import Subtitle, SubtitleOrigin
 from lumbung.dramas.texts import is_web_address
 from lumbung.staff import audit
 from lumbung.staff.admins import Admin
 
-SRT_BYTES_MAX = 1_000_000
 LINK_LIFETIME = timedelta(hours=6)
 
 
-def store_file(files: ObjectStore, content: bytes) -> str:
+def store_file(files: ObjectStore, content: bytes, language: str) -> str:
     """Stores the cues as a regular SRT file, which any player reads, and returns its key."""
-    if len(content) > SRT_BYTES_MAX:
-        raise InvalidSubtitles(f"The file is over {SRT_BYTES_MAX} bytes.", max_bytes=SRT_BYTES_MAX)
-    try:
-        lines = content.decode("utf-8-sig").splitlines()
-    except UnicodeDecodeError:
-        raise InvalidSubtitles("The file is not in UTF-8. Save it as UTF-8 and upload it again.") from None
-    cues = SSAFile.from_string("\n".join(lines), "srt", keep_html_tags=True)
-    if not cues:
-        raise InvalidSubtitles("The file has no line such as `00:00:01,000 --> 00:00:03,000`, so it is not SRT.")
-    if len(cues) < sum("-->" in line and line.count(":") > 1 for line in lines):
-        raise InvalidSubtitles("A cue's times are not written as `00:00:01,000 --> 00:00:03,000`.")
     key = new_key("subtitles", "srt")
-    files.put(key, cues.to_string("srt", keep_ssa_tags=True).encode())
+    files.put(key, reading.to_srt(content, language).encode())
     return key
 
 
