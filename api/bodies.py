@@ -7,7 +7,11 @@ from tempfile import TemporaryFile
 from typing import Annotated
 
 from fastapi import Depends, Request
+from fastapi.dependencies.utils import get_flat_params
 from pydantic_core import from_json
+from python_multipart.exceptions import FormParserError
+from starlette.datastructures import UploadFile
+from starlette.exceptions import HTTPException
 from starlette.requests import ClientDisconnect
 from starlette.types import Message, Receive
 
@@ -15,6 +19,8 @@ from lumbung.core.errors import BodyTooLarge, InvalidRequest, ServiceUnavailable
 
 BODY_BYTES_MAX = 1_000_000
 UPLOAD_BYTES_MAX = 10_000_000
+FORM_WRAPPING_BYTES_MAX = 16_000
+FORM_FIELDS_MAX = 20
 LARGE_BODY_BYTES = 32_000
 BODY_SECONDS_MAX = 15
 UPLOAD_SECONDS_MAX = 180
@@ -25,8 +31,15 @@ FILES_PREFIX = "/files/"
 
 
 def require_fit(size: int, *, is_upload: bool) -> None:
-    if size > (limit := UPLOAD_BYTES_MAX if is_upload else BODY_BYTES_MAX):
-        raise BodyTooLarge(f"The request body is over {limit} bytes.", max_bytes=limit)
+    if is_upload and size > UPLOAD_BYTES_MAX + FORM_WRAPPING_BYTES_MAX:
+        raise _file_too_large()
+    if not is_upload and size > BODY_BYTES_MAX:
+        raise BodyTooLarge(f"The request body is over {BODY_BYTES_MAX} bytes.", max_bytes=BODY_BYTES_MAX)
+
+
+def _file_too_large() -> BodyTooLarge:
+    message = f"A file may have {UPLOAD_BYTES_MAX // 1_000_000} MB, and this one is larger."
+    return BodyTooLarge(message, max_bytes=UPLOAD_BYTES_MAX)
 
 
 class Body:
@@ -114,11 +127,42 @@ async def _raw_body(request: Request) -> bytes:
     return await request.body()
 
 
-# A route under /files/ whose body is the file itself takes an `Upload`, and gives RAW_UPLOAD as its `openapi_extra`.
-Upload = Annotated[bytes, Depends(_raw_body)]
+async def _uploaded_file(request: Request) -> bytes:
+    is_form = request.headers.get("content-type", "").lower().startswith("multipart/form-data")
+    content = await (_file_of_form(request) if is_form else request.body())
+    if len(content) > UPLOAD_BYTES_MAX:
+        raise _file_too_large()
+    return content
+
+
+async def _file_of_form(request: Request) -> bytes:
+    try:
+        form = await request.form(max_files=1, max_fields=FORM_FIELDS_MAX)
+    except (HTTPException, FormParserError):
+        raise InvalidRequest("The multipart form is damaged, or holds more than one file.", rule="form") from None
+    try:
+        # An option that was silently dropped could change how the file is read.
+        for option in get_flat_params(request.scope["route"].dependant):
+            if option.alias in form and option.alias not in request.query_params:
+                raise InvalidRequest(f"Give {option.alias} in the address's query, not in the form.", rule="form")
+        file = next((part for _, part in form.multi_items() if isinstance(part, UploadFile)), None)
+        if file is None:
+            raise InvalidRequest("The multipart form holds no whole file. Its part needs a filename.", rule="form")
+        return await file.read()
+    finally:
+        await form.close()
+
+
+RawBody = Annotated[bytes, Depends(_raw_body)]
+# A route under /files/ takes an `Upload`, and gives RAW_UPLOAD as its `openapi_extra`.
+Upload = Annotated[bytes, Depends(_uploaded_file)]
+_FILE = {"type": "string", "format": "binary"}
 RAW_UPLOAD = {
     "requestBody": {
         "required": True,
-        "content": {"application/octet-stream": {"schema": {"type": "string", "format": "binary"}}},
+        "content": {
+            "application/octet-stream": {"schema": _FILE},
+            "multipart/form-data": {"schema": {"type": "object", "properties": {"file": _FILE}}},
+        },
     }
 }

@@ -146,7 +146,7 @@ class AppClient(SavingsCalls, LoyaltyCalls, DramaCalls):
         back: bytes,
         holder: bytes,
     ) -> replies.Kyc:
-        """The three photos are JPEG, PNG or WebP."""
+        """The three photos are JPEG, PNG, WebP or HEIC."""
         photo_ids = {
             f"{side}_photo_id": self.upload("/files/kyc-photo", replies.Photo, content).photo_id
             for side, content in (("front", front), ("back", back), ("holder", holder))

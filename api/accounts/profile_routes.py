@@ -36,7 +36,7 @@ def update_profile(body: ProfileEdit, call: SignedInUser) -> Profile:
 
 @router.post("/files/avatar", openapi_extra=RAW_UPLOAD)
 def upload_avatar(content: Upload, call: SignedInUser) -> Profile:
-    """The body is the picture itself: JPEG, PNG or WebP, up to 10 MB."""
+    """JPEG, PNG, WebP or HEIC, up to 10 MB."""
     key = profile.store_avatar(call.runtime, call.user_id, content)
     with call.begin() as conn:
         profile.set_avatar(conn, call.user_id, key)

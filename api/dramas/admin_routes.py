@@ -153,7 +153,7 @@ def delete_material(body: MaterialRef, call: Editor) -> Done:
 
 @router.post("/files/drama-picture", openapi_extra=RAW_UPLOAD)
 def upload_picture(content: Upload, call: Editor) -> PictureStored:
-    """The body is the picture itself: JPEG, PNG or WebP, up to 10 MB. Its address is public."""
+    """JPEG, PNG, WebP or HEIC, up to 10 MB. Its address is public."""
     return PictureStored(url=pictures.store(call.runtime.files, call.runtime.config.public_url, content))
 
 

@@ -5,7 +5,7 @@ from uuid import UUID
 from fastapi import APIRouter
 from pydantic import BaseModel, Field, ValidationError
 
-from api.bodies import Upload
+from api.bodies import RawBody
 from api.calls import Anyone, Done
 from lumbung.core.errors import InvalidRequest, NotFound
 from lumbung.dramas.subtitles import jobs, orders
@@ -20,7 +20,7 @@ class VodEvent(BaseModel):
 
 
 @router.post(vod.CALLBACK_PATH)
-def vod_event(body: Upload, call: Anyone) -> Done:
+def vod_event(body: RawBody, call: Anyone) -> Done:
     config = call.runtime.config
     if config.vod is None:
         raise NotFound
@@ -35,7 +35,7 @@ def vod_event(body: Upload, call: Anyone) -> Done:
 
 
 @router.post(f"{orders.CALLBACK_PATH}/{{reference}}")
-def ghostcut_result(reference: UUID, body: Upload, call: Anyone) -> Done:
+def ghostcut_result(reference: UUID, body: RawBody, call: Anyone) -> Done:
     config = call.runtime.config.ghostcut
     if config is None:
         raise NotFound

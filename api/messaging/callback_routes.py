@@ -3,7 +3,7 @@ from urllib.parse import parse_qsl
 
 from fastapi import APIRouter, Header
 
-from api.bodies import Upload
+from api.bodies import RawBody
 from api.calls import Anyone
 from lumbung.core.errors import InvalidSign
 from lumbung.core.provider_config import configured
@@ -14,7 +14,9 @@ router = APIRouter(include_in_schema=False)
 
 
 @router.post(delivery.SMS_CALLBACK_PATH, status_code=204)
-def sms_status(delivery_id: int, body: Upload, call: Anyone, x_twilio_signature: Annotated[str, Header()] = "") -> None:
+def sms_status(
+    delivery_id: int, body: RawBody, call: Anyone, x_twilio_signature: Annotated[str, Header()] = ""
+) -> None:
     """Twilio's status callback: a signed form."""
     config = call.runtime.config
     form = parse_qsl(body.decode(errors="replace"), keep_blank_values=True)

@@ -1,6 +1,6 @@
 from fastapi import APIRouter
 
-from api.bodies import Upload
+from api.bodies import RawBody
 from api.calls import Anyone, Done, Nothing, SignedInUser
 from lumbung.core.money import PositiveAmount
 from lumbung.core.paging import Items, Page, PageRequest
@@ -124,6 +124,6 @@ def withdrawal_detail(body: OrderRef, call: SignedInUser) -> WithdrawalView:
 
 
 @router.post("/callbacks/xendit", include_in_schema=False)
-def xendit_callback(body: Upload, call: Anyone) -> Done:
+def xendit_callback(body: RawBody, call: Anyone) -> Done:
     callbacks.accept(call.runtime, call.request.headers, body)
     return Done()

@@ -4,13 +4,13 @@ from api.bodies import RAW_UPLOAD, Upload
 from api.calls import Nothing, SignedInUser
 from lumbung.accounts.kyc import service
 from lumbung.accounts.kyc.service import KycSummary, Submission
-from lumbung.core.files.images import image_extension
-from lumbung.core.files.stores import new_key
+from lumbung.core.files import images
 from lumbung.core.records import Record
 from lumbung.core.throttle import Throttle
 
 router = APIRouter(tags=["kyc"])
 
+PHOTO_SIDE_MAX = 4096  # a 12-megapixel photo keeps its size
 PHOTO_UPLOADS = Throttle("kyc-photos", limit=30, seconds=86_400)
 
 
@@ -24,10 +24,9 @@ class Standing(Record):
 
 @router.post("/files/kyc-photo", openapi_extra=RAW_UPLOAD)
 def upload_photo(content: Upload, call: SignedInUser) -> PhotoStored:
-    """The body is the picture itself: JPEG, PNG or WebP, up to 10 MB."""
-    key = new_key("kyc", image_extension(content))
+    """JPEG, PNG, WebP or HEIC, up to 10 MB. It is kept upright and without its metadata."""
     PHOTO_UPLOADS.hit(call.runtime.redis, call.user_id)
-    call.runtime.files.put(key, content)
+    key = images.store(call.runtime.files, "kyc", content, PHOTO_SIDE_MAX)
     with call.begin() as conn:
         return PhotoStored(photo_id=service.add_photo(conn, call.clock, call.user_id, key))
 

@@ -12,7 +12,7 @@ from lumbung.accounts.users import UserStatus
 from lumbung.core import db
 from lumbung.core.errors import UserNotFound
 from lumbung.core.files import images
-from lumbung.core.files.stores import ObjectStore, new_key
+from lumbung.core.files.stores import ObjectStore
 from lumbung.core.runtime import Runtime
 from lumbung.core.throttle import Throttle
 
@@ -62,9 +62,7 @@ def avatar_url(store: ObjectStore, avatar: str | None) -> str | None:
 def store_avatar(runtime: Runtime, user_id: int, content: bytes) -> str:
     """Returns the key, for `set_avatar`."""
     _AVATAR_UPLOADS.hit(runtime.redis, user_id)
-    key = new_key(AVATAR_FOLDER, "webp")
-    runtime.files.put(key, images.thumbnail(content, AVATAR_SIDE_MAX))
-    return key
+    return images.store(runtime.files, AVATAR_FOLDER, content, AVATAR_SIDE_MAX, "webp")
 
 
 def set_avatar(conn: Connection, user_id: int, key: str | None) -> None:

@@ -6,4 +6,4 @@ class LinkExpired(Refusal, code=15101, status=403):
 
 
 class InvalidImage(Refusal, code=15102, status=400):
-    """That is not a JPEG, PNG or WebP picture."""
+    """That is not a JPEG, PNG, WebP or HEIC picture, or it is cut short."""

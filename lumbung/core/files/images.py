@@ -1,65 +1,60 @@
-import math
-from contextlib import closing
-from io import BytesIO
-from itertools import product
+"""Every uploaded picture is decoded whole and written anew, so nothing but its pixels and their colours is kept."""
 
-from PIL import ExifTags, Image, ImageOps
+import subprocess
+import sys
+from typing import NamedTuple
 
 from lumbung.core.budgets import Budget
+from lumbung.core.errors import Fault, ServiceUnavailable
+from lumbung.core.files import redrawing
 from lumbung.core.files.errors import InvalidImage
+from lumbung.core.files.redrawing import MEGAPIXELS_MAX, WEBP_MEGAPIXELS_MAX, Exit
+from lumbung.core.files.stores import ObjectStore, new_key
 
-PIXELS_MAX = 60_000_000
-# Decoding WebP keeps four copies of the picture.
-WEBP_THUMBNAIL_PIXELS_MAX = 16_000_000
-TILE_SIDE = 1024
+TIMEOUT_SECONDS = 60
 # A small file can decode to 240 MB.
 _DECODING = Budget("pictures", at_once=1, waiting=3, wait_seconds=20)
-_EXTENSIONS = {"JPEG": "jpg", "MPO": "jpg", "PNG": "png", "WEBP": "webp"}  # MPO is the JPEG that many phones write
-
-# Blocks this large go back to the system when freed.
-Image.core.set_block_size(64 * 2**20)  # type: ignore[attr-defined]
 
 
-def image_extension(content: bytes) -> str:
-    """Judges a picture by its bytes, whatever the upload claims to be."""
+class Picture(NamedTuple):
+    content: bytes
+    extension: str
+
+
+def store(files: ObjectStore, folder: str, content: bytes, side_max: int, extension: str = "") -> str:
+    """Returns the key."""
+    picture = cleaned(content, side_max, extension)
+    key = new_key(folder, picture.extension)
+    files.put(key, picture.content)
+    return key
+
+
+def cleaned(content: bytes, side_max: int, extension: str = "") -> Picture:
+    """Upright, and without the metadata, which may say where a photo was taken. By default it keeps its format."""
+    # In a process of its own, since a damaged HEIC can crash its decoder, and a thread cannot be given a deadline.
+    command = [sys.executable, "-P", redrawing.__file__, str(side_max), extension]
     try:
-        with Image.open(BytesIO(content), formats=["JPEG", "PNG", "WEBP"]) as image:
-            if image.width * image.height > PIXELS_MAX:
-                raise InvalidImage(f"The picture has more than {PIXELS_MAX} pixels.", max_pixels=PIXELS_MAX)
-            image.verify()
-            return _EXTENSIONS[image.format or ""]
-    except (OSError, SyntaxError, ValueError, Image.DecompressionBombError):
-        raise InvalidImage from None
+        with _DECODING:
+            ended = subprocess.run(command, input=content, capture_output=True, timeout=TIMEOUT_SECONDS, check=False)
+    except subprocess.TimeoutExpired:
+        raise ServiceUnavailable("The picture could not be read in time. Send it again.") from None
+    if ended.returncode:
+        raise _failure(ended.returncode)
+    extension_line, _, picture = ended.stdout.partition(b"\n")
+    return Picture(picture, extension_line.decode())
 
 
-def thumbnail(content: bytes, side_max: int) -> bytes:
-    """An upright WebP without the metadata, which may say where a photo was taken."""
-    image_extension(content)
-    return _DECODING.run(lambda: _thumbnail(content, side_max))
+def _failure(status: int) -> Exception:
+    if status == Exit.NOT_A_PICTURE:
+        return InvalidImage()
+    if status == Exit.TOO_MANY_PIXELS:
+        return _too_many_pixels(MEGAPIXELS_MAX, "Send a smaller one.")
+    if status == Exit.TOO_MANY_PIXELS_FOR_WEBP:
+        return _too_many_pixels(WEBP_MEGAPIXELS_MAX, "Send it as JPEG or PNG.")
+    if status == Exit.DAMAGED or status < 0:  # a signal: it crashed, or ran past its limits
+        return InvalidImage("The picture is damaged or cut short. Send it again.")
+    return Fault(f"The program that reads pictures could not start. It ended with status {status}.")
 
 
-def _thumbnail(content: bytes, side_max: int) -> bytes:
-    try:
-        with closing(Image.open(BytesIO(content))) as image:
-            if image.format == "WEBP" and image.width * image.height > (limit := WEBP_THUMBNAIL_PIXELS_MAX):
-                raise InvalidImage(f"A WebP may have {limit} pixels. Send it as JPEG or PNG.", max_pixels=limit)
-            reduced = _reduced(image, 2 * side_max)
-            reduced.thumbnail((side_max, side_max))
-            small = BytesIO()
-            ImageOps.exif_transpose(reduced).save(small, "WEBP")
-    except (OSError, SyntaxError, ValueError):
-        raise InvalidImage from None
-    return small.getvalue()
-
-
-def _reduced(image: Image.Image, side_min: int) -> Image.Image:
-    """In RGBA, and still with its orientation. Tile by tile, since Pillow would first copy the whole picture."""
-    image.draft(None, (side_min, side_min))
-    factor = max(1, max(image.size) // side_min)
-    reduced = Image.new("RGBA", (math.ceil(image.width / factor), math.ceil(image.height / factor)))
-    step = factor * max(1, TILE_SIDE // factor)
-    for left, top in product(range(0, image.width, step), range(0, image.height, step)):
-        tile = image.crop((left, top, min(left + step, image.width), min(top + step, image.height)))
-        reduced.paste(tile.convert("RGBA").reduce(factor), (left // factor, top // factor))
-    reduced.getexif()[ExifTags.Base.Orientation] = image.getexif().get(ExifTags.Base.Orientation, 1)
-    return reduced
+def _too_many_pixels(megapixels: int, advice: str) -> InvalidImage:
+    return InvalidImage(f"The picture has more than {megapixels} megapixels. {advice}", max_pixels=megapixels * 10**6)

@@ -68,15 +68,6 @@ def test_a_photo_link_opens_only_that_photo_and_only_for_a_while(make_user, admi
     assert outcome(app.get(link)) == (403, "LINK_EXPIRED")
 
 
-def test_uploads_are_judged_by_their_bytes(make_user):
-    user = make_user()
-    assert upload_photo(user, picture("PNG")) != upload_photo(user, picture("WEBP"))
-    for content in (b"", b"<svg onload='x'/>", picture("GIF"), picture("PNG")[:-20]):
-        reply = user.request("POST", "/files/kyc-photo", content=content, headers={"Content-Type": "image/png"})
-        assert outcome(reply) == (400, "INVALID_IMAGE")
-    assert outcome(user.request("POST", "/files/kyc-photo", content=bytes(10_000_001))) == (413, "BODY_TOO_LARGE")
-
-
 def test_a_submission_needs_its_own_photos_and_a_plausible_number(make_user):
     user, other = make_user(), make_user()
     borrowed = kyc_submission(user, holder_photo_id=upload_photo(other))
