@@ -5,8 +5,8 @@ TOPUPS = ActivityKind(
     [BizType.TOPUP, BizType.TOPUP_REVERSAL],
     # Each freeze of a disputed payment is a row. What is later freed or taken ends the oldest freezes first.
     """SELECT e.id AS entry_id, p.order_no, given_back, finished_at,
-              CASE e.biz_type WHEN 'TOPUP' THEN p.paid_amount
-                              ELSE round(p.paid_amount * e.amount / p.amount) END AS amount_idr,
+              CASE e.id WHEN p.credit_entry_id THEN p.paid_amount
+                        ELSE round(p.paid_amount * e.amount / p.amount) END AS amount_idr,
               CASE WHEN e.biz_type = 'TOPUP' AND p.status = 'REVERSED' THEN 'REVERSED'
                    WHEN e.kind = 'FREEZE' AND ended < e.amount THEN 'PENDING'
                    WHEN given_back = e.amount THEN 'CANCELLED'

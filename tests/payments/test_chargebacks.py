@@ -1,5 +1,6 @@
 """Money that goes back to a payer without our asking."""
 
+from datetime import timedelta
 from decimal import Decimal
 from types import SimpleNamespace
 
@@ -7,8 +8,10 @@ import pytest
 
 from lumbung.ledger.errors import InsufficientFunds
 from lumbung.payments import cash
+from lumbung.payments.provider import payment_provider
 from lumbung.payments.reconciliation import service as reconciliation
-from lumbung.payments.topups import chargebacks
+from lumbung.payments.topups import chargebacks, returns
+from lumbung.providers.payment import Outcome
 from lumbung.wallet import gate
 from tests.support.payments import order_topup, provider_payouts
 from tests.support.people import new_key
@@ -106,6 +109,34 @@ def test_part_refunds_are_booked_one_by_one(runtime, sandbox, make_holder, top_u
     reconciliation.reconcile(runtime)
     approve(ask("resolve", suspended, resolution="CREDIT").json())
     assert (user.balance(), books().suspense, cash.measure(runtime).gap, findings()) == (Decimal("65.31"), 0, 0, [])
+
+
+@pytest.mark.parametrize("spent", [0, 20])
+def test_a_holder_is_repaid_once_when_a_lost_dispute_is_won_after_its_reversal(
+    runtime, sandbox, make_holder, make_user, top_up, ask, approve, payment_of, findings, spent
+):
+    user = make_holder(0)
+    order_no = top_up(user)
+    if spent:
+        user.ok("/v1/asset/transfer", request_id=new_key(), to_user_id=make_user().id, amount=str(spent))
+    sandbox.ok("/take-back", order_no=order_no, callbacks=0)
+    reconciliation.reconcile(runtime)
+    approve(ask("reverse", order_no).json())
+    (lost,) = payment_provider(runtime).disputes()
+
+    def hear(outcome, days_later):
+        news = lost.model_copy(update={"outcome": outcome, "updated_at": lost.updated_at + timedelta(days_later)})
+        with runtime.engine.begin() as conn:
+            returns.record(conn, runtime, lost.payment_id, [news])
+
+    race([lambda: hear(Outcome.FAILED, 1)] * 3)
+    assert (user.buckets(), payment_of(order_no)["status"], findings()) == ((50 - spent, 0), "CREDITED", [])
+    assert take_backs(user) == [("SUCCEEDED", f"{50 - spent}000", f"{spent - 50}")]
+
+    hear(Outcome.SUCCEEDED, 2)
+    assert user.buckets() == (0, 50 - spent)
+    approve(ask("reverse", order_no).json())
+    assert (user.buckets(), payment_of(order_no)["status"]) == ((0, 0), "REVERSED")
 
 
 def test_money_parked_in_an_unsent_withdrawal_is_not_paid_out(

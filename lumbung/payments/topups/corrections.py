@@ -9,7 +9,7 @@ from pydantic import Field
 from sqlalchemy import Connection
 
 from lumbung.accounts.open_business import open_business
-from lumbung.core import idempotency, outbox, refs
+from lumbung.core import db, idempotency, outbox, refs
 from lumbung.core.idempotency import RepeatableRequest
 from lumbung.core.money import format_amount
 from lumbung.core.records import Choice, Id, Input, Reason
@@ -194,7 +194,8 @@ def _reverse(conn: Connection, runtime: Runtime, approval: Approval, asked: _Ask
             conn, move(lost, source=Account.RESERVE, destination=Account.PROVIDER, **purpose)
         )
     is_whole = returned == payment.amount
-    if is_whole:
+    reversed_before = "SELECT true FROM asset_ledgers WHERE reverses_id = %(id)s"  # and since repaid
+    if is_whole and not db.scalar(conn, reversed_before, id=payment.credit_entry_id):
         legs[0].reverses_id = payment.credit_entry_id
     apply_mutations(conn, legs, at=now)
     queries.update_payment(

@@ -9,7 +9,7 @@ from lumbung.core import db
 from lumbung.core.money import ZERO
 from lumbung.core.records import Record
 from lumbung.core.runtime import Runtime
-from lumbung.ledger.mutations import Account, BizType, move
+from lumbung.ledger.mutations import Account, BizType, income, move
 from lumbung.ledger.posting import apply_mutations
 from lumbung.payments import claims
 from lumbung.payments.rupiah import to_coin
@@ -49,6 +49,8 @@ def record(conn: Connection, runtime: Runtime, provider_id: str, news: Sequence[
     if (found := queries.find_payment(conn, provider_id)) is None:
         return None
     payment, said = queries.lock_payment(conn, found.payment_id), evidence(conn, provider_id)
+    if payment.status in (PaymentStatus.CREDITED, PaymentStatus.REVERSED) and said.came_back:
+        payment = _repay_holder(conn, runtime, payment, said)
     if payment.status is PaymentStatus.CREDITED:
         return _restate_credited(conn, runtime, payment, said)
     if payment.status is PaymentStatus.REVERSED or (payment.status is PaymentStatus.REFUNDED and not said.came_back):
@@ -83,6 +85,29 @@ def evidence(conn: Connection, provider_id: str) -> Evidence:
 
 def in_coin(runtime: Runtime, payment: Payment, part: Decimal) -> Decimal:
     return min(to_coin(part, runtime.config.coin_idr), payment.amount or ZERO)
+
+
+def _repay_holder(conn: Connection, runtime: Runtime, payment: Payment, said: Evidence) -> Payment:
+    """What a reversal took from the wallet for a return that was then undone. The operator's loss stays booked."""
+    loss = db.scalar(
+        conn,
+        """SELECT coalesce(sum(amount), 0) FROM asset_ledgers
+           WHERE idempotency_key >= %(prefix)s AND idempotency_key < %(prefix)s || '~'""",
+        prefix=payment.purpose(BizType.TOPUP_REVERSAL, "loss")["key"],
+    )
+    overpaid = payment.returned - loss - in_coin(runtime, payment, said.gone)
+    if overpaid <= 0 or payment.user_id is None:
+        return payment
+    purpose = payment.purpose(BizType.TOPUP, f"repay-{payment.postings}")
+    repayment = income(payment.user_id, overpaid, source=Account.PROVIDER, **purpose)
+    apply_mutations(conn, [repayment], at=runtime.clock.now())
+    return queries.update_payment(
+        conn,
+        payment,
+        status=PaymentStatus.CREDITED,
+        returned=payment.returned - overpaid,
+        postings=payment.postings + 1,
+    )
 
 
 def _restate_credited(conn: Connection, runtime: Runtime, payment: Payment, said: Evidence) -> Payment:
