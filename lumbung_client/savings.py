@@ -45,5 +45,5 @@ class SavingsCalls(PagingTransport):
     def claim(self, holding_id: int, *, request_id: str | None = None) -> replies.Payout:
         return self.write("/v1/holding/claim", replies.Payout, request_id=request_id, holding_id=holding_id)
 
-    def redeem(self, holding_id: int, *, request_id: str | None = None) -> replies.Payout:
-        return self.write("/v1/holding/redeem", replies.Payout, request_id=request_id, holding_id=holding_id)
+    def redeem(self, holding_id: int, *, otp: Otp | None = None, request_id: str | None = None) -> replies.Payout:
+        return self.write("/v1/holding/redeem", replies.Payout, request_id=request_id, holding_id=holding_id, otp=otp)

@@ -92,6 +92,16 @@ def admit(conn: Connection, runtime: Runtime, debit: Debit) -> None:
     require_unclaimed(conn, debit, payer)
 
 
+def admit_forfeit(conn: Connection, runtime: Runtime, holder: SignIn, amount: Decimal, otp: str | None) -> None:
+    """For giving up yield to get savings back. A thief must not be able to, and staff's blocks must not prevent it."""
+    user_id, clock = holder.subject_id, runtime.clock
+    unblocked = {found.id: found._replace(block=None) for found in standings(conn, clock, [user_id]).values()}
+    debit = Debit(holder, amount, otp, Way.SAVINGS)
+    require_parties(conn, clock, debit, unblocked)
+    lock_payer(conn, user_id)
+    require_proof(conn, runtime, debit, ZERO)
+
+
 def require_parties(conn: Connection, clock: Clock, debit: Debit, found: Mapping[int, Standing]) -> Standing:
     """Returns the payer's standing."""
     payer = _free_payer(conn, clock, found, debit.payer.subject_id, debit.to_account_used_before)

@@ -15,6 +15,7 @@ from lumbung.vaults.schemas import Origin
 from lumbung.wallet import gate
 from tests.support.payments import ACCOUNT
 from tests.support.people import new_key
+from tests.support.savings import buy, take
 from tests.support.vaults import MONTHLY
 from tests.support.waiting import DAY, race
 
@@ -169,6 +170,21 @@ def test_probation_is_shared_by_sign_ins_races_repeats_and_midnight(make_user, b
     assert (send(by_code(user), "0.00000001"), send(user, "200"), friend.balance()) == (ON_PROBATION, OK, 300)
     clock.advance(DAY)
     assert send(thieves[0], "500") == OK
+
+
+def test_a_stolen_code_cannot_give_up_much_yield_and_no_block_keeps_a_saver_in(
+    make_user, make_product, fund_reserve, by_code, admin
+):
+    fund_reserve(10_000)
+    saver, product_id = make_user(10_000), make_product()
+    large, *small = (buy(saver, product_id, shares) for shares in (20, 6, 6))  # which yield 200, 60 and 60
+    thief = by_code(saver)
+
+    assert take(thief, "redeem", large) == "ON_PROBATION"
+    outcomes = race([lambda each=each: take(thief, "redeem", each) for each in small])
+    assert Counter(outcomes) == {600: 1, "ON_PROBATION": 1}
+    admin.ok("/v1/admin/user/restrict", user_id=saver.id, kind="NO_WITHDRAWAL", reason="Under review")
+    assert take(saver, "redeem", large) == 2000
 
 
 def test_many_payers_are_read_in_one_statement(make_user, admin, engine, clock):

@@ -2,6 +2,7 @@ from fastapi import APIRouter
 from sqlalchemy import Connection
 
 from api.calls import Nothing, SignedInUser
+from lumbung.accounts.safety.totp import OtpCode
 from lumbung.core.idempotency import RepeatableRequest
 from lumbung.core.paging import Page
 from lumbung.core.records import Id, Input
@@ -18,6 +19,10 @@ class HoldingRef(Input):
 
 class PayoutRequest(HoldingRef, RepeatableRequest):
     pass
+
+
+class Redemption(PayoutRequest):
+    otp: OtpCode | None = None
 
 
 @router.post("/buy")
@@ -42,10 +47,10 @@ def claim(body: PayoutRequest, call: SignedInUser) -> Payout:
 
 
 @router.post("/redeem")
-def redeem(body: PayoutRequest, call: SignedInUser) -> Payout:
+def redeem(body: Redemption, call: SignedInUser) -> Payout:
     """Ends a holding early, for the price paid and any claimable yield. A discount and FROZEN yield are given up."""
     return call.idempotent(
-        body, Payout, lambda conn, _: service.redeem(conn, call.clock, call.user_id, body.holding_id)
+        body, Payout, lambda conn, _: service.redeem(conn, call.runtime, call.user, body.holding_id, body.otp)
     )
 
 

@@ -5,7 +5,6 @@ from datetime import UTC, datetime
 from sqlalchemy import Connection
 
 from lumbung.accounts.attachments.schemas import WAIT, Attachment, AttachmentStatus, AttachmentView
-from lumbung.accounts.errors import AccountGuarded
 from lumbung.core import db
 from lumbung.core.clock import Clock
 
@@ -29,13 +28,6 @@ def waiting_for(conn: Connection, value: str) -> Attachment | None:
 def by_link(conn: Connection, link_hash: bytes) -> Attachment | None:
     query = "SELECT * FROM attachments WHERE %(hash)s IN (link_hash, second_link_hash)"
     return db.fetch_optional(conn, Attachment, query, hash=link_hash)
-
-
-def require_unguarded(conn: Connection, clock: Clock, user_id: int) -> None:
-    """For what costs the holder money although none leaves their wallet."""
-    sql = "SELECT guarded_until FROM users WHERE id = %(id)s AND guarded_until > %(now)s"
-    if until := db.scalar(conn, sql, id=user_id, now=clock.now()):
-        raise AccountGuarded(expires_at=int(until.timestamp()))
 
 
 def view(conn: Connection, clock: Clock, attachment: Attachment) -> AttachmentView:

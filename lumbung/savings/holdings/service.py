@@ -9,7 +9,6 @@ from decimal import Decimal
 
 from sqlalchemy import Connection
 
-from lumbung.accounts.attachments.queries import require_unguarded
 from lumbung.core import outbox
 from lumbung.core.clock import Clock
 from lumbung.core.money import ZERO
@@ -52,11 +51,14 @@ def claim(conn: Connection, clock: Clock, settings: SavingsSettings, user_id: in
     return _pay(conn, settlement, holding)
 
 
-def redeem(conn: Connection, clock: Clock, user_id: int, holding_id: int) -> Payout:
-    settlement, holding = _settle_own(conn, clock, user_id, holding_id)
+def redeem(conn: Connection, runtime: Runtime, saver: SignIn, holding_id: int, otp: str | None) -> Payout:
+    settlement, holding = _settle_own(conn, runtime.clock, saver.subject_id, holding_id)
     if holding.closed_at is None:
-        require_unguarded(conn, clock, user_id)  # It gives the rest of the yield to the operator.
         settlement.redeem(holding)
+        vip.enrol_and_lock(conn, [holding.user_id])  # before the gate, as a purchase takes these locks
+        products.lock_product(conn, holding.product_id)
+        given_up = holding.principal - holding.price + holding.total_yield - holding.paid_yield
+        gate.admit_forfeit(conn, runtime, saver, given_up, otp)
     return _pay(conn, settlement, holding)
 
 
