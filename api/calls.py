@@ -7,6 +7,7 @@ from typing import Annotated, Any
 
 from fastapi import Depends, Request
 from fastapi.security import HTTPAuthorizationCredentials, HTTPBearer
+from pydantic import Field
 from sqlalchemy import Connection
 
 from lumbung.accounts import users
@@ -33,6 +34,10 @@ class Nothing(Input):
 
 class Done(Record):
     """The reply of a route that has nothing to say."""
+
+
+class Outcome(Record):
+    changed: bool = Field(description="False if it was so already.")
 
 
 @dataclass(frozen=True)

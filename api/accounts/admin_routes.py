@@ -2,7 +2,7 @@ from typing import Annotated
 
 from fastapi import APIRouter
 
-from api.calls import AdminCall, Done, needs
+from api.calls import AdminCall, Done, Outcome, needs
 from lumbung.accounts.safety.schemas import SignInView
 from lumbung.core import refs
 from lumbung.core.paging import Items, Listing
@@ -53,10 +53,9 @@ def restrict(body: NewRestriction, call: Manager) -> RestrictionDetail:
 
 
 @router.post("/lift-restriction")
-def lift_restriction(body: RestrictionChange, call: Manager) -> Done:
+def lift_restriction(body: RestrictionChange, call: Manager) -> Outcome:
     with call.begin() as conn:
-        restrictions.lift(conn, call.clock, call.admin, body)
-    return Done()
+        return Outcome(changed=restrictions.lift(conn, call.clock, call.admin, body))
 
 
 @router.post("/renew-restriction")
@@ -90,18 +89,16 @@ def clear_otp(body: UserChange, call: Manager) -> Done:
 
 
 @router.post("/set-type")
-def set_type(body: TypeChange, call: Manager) -> Done:
+def set_type(body: TypeChange, call: Manager) -> Outcome:
     with call.begin() as conn:
-        service.set_type(conn, call.clock, call.admin, body)
-    return Done()
+        return Outcome(changed=service.set_type(conn, call.clock, call.admin, body))
 
 
 @router.post("/clear-profile")
-def clear_profile(body: UserChange, call: Manager) -> Done:
+def clear_profile(body: UserChange, call: Manager) -> Outcome:
     """Removes the nickname and the avatar."""
     with call.begin() as conn:
-        service.clear_profile(conn, call.clock, call.admin, body)
-    return Done()
+        return Outcome(changed=service.clear_profile(conn, call.clock, call.admin, body))
 
 
 @router.post("/sign-out")

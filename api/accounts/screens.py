@@ -29,7 +29,13 @@ SCREENS: list[Screen] = [
         empty="The user is signed in nowhere.",
     ),
     _on_user("user/restrict", "Restrict", grave=True, done="The restriction is in force."),
-    _on_user("user/lift-restriction", "Lift restriction", carries="kind", done="The restriction is lifted."),
+    _on_user(
+        "user/lift-restriction",
+        "Lift restriction",
+        carries="kind",
+        done="The restriction is lifted.",
+        unchanged="Nothing changed: that restriction had ended already.",
+    ),
     _on_user(
         "user/renew-restriction",
         "Renew restriction",
@@ -51,10 +57,22 @@ SCREENS: list[Screen] = [
         grave=True,
         done="The attachment is cancelled.",
     ),
-    _on_user("user/clear-otp", "Remove authenticator", grave=True, offered=lambda user: user.otp_bound),
+    _on_user(
+        "user/clear-otp",
+        "Remove authenticator",
+        grave=True,
+        offered=lambda user: user.otp_bound,
+        done="The authenticator is removed. Withdrawals wait for 24 hours.",
+    ),
     _on_user("user/sign-out", "Sign out everywhere", done="The user is signed out."),
     _on_user("user/set-type", "Change type", edits=True),
-    _on_user("user/clear-profile", "Clear nickname and avatar", grave=True),
+    _on_user(
+        "user/clear-profile",
+        "Clear nickname and avatar",
+        grave=True,
+        done="The nickname and the avatar are cleared.",
+        unchanged="Nothing changed: the user has no nickname or avatar.",
+    ),
     Table(
         "kyc/list",
         "KYC",
@@ -84,6 +102,7 @@ SCREENS: list[Screen] = [
         at_once=True,
         then="kyc/list",
         done="The document has passed.",
+        unchanged="Nothing changed: the document had passed already.",
     ),
     Action(
         "kyc/reject",
@@ -94,6 +113,7 @@ SCREENS: list[Screen] = [
         grave=True,
         then="kyc/list",
         done="The document is rejected.",
+        unchanged="Nothing changed: the document was rejected already.",
     ),
     Action(
         "kyc/undo-pass",
@@ -104,5 +124,6 @@ SCREENS: list[Screen] = [
         grave=True,
         intro="The user cannot withdraw until a new document passes, and their balance counts as held money.",
         done="The pass is undone.",
+        unchanged="Nothing changed: the pass was undone already.",
     ),
 ]

@@ -82,7 +82,8 @@ def moment(value: datetime, zone: ZoneInfo) -> str:
 
 def shown_fields(record: BaseModel) -> list[str]:
     model = type(record)
-    return [*(name for name, field in model.model_fields.items() if not field.exclude), *model.model_computed_fields]
+    computed = [name for name in model.model_computed_fields if name != "version"]  # a digest says nothing to a person
+    return [*(name for name, field in model.model_fields.items() if not field.exclude), *computed]
 
 
 def differences(before: JsonValue, after: JsonValue) -> list[Difference]:

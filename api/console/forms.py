@@ -7,7 +7,8 @@ from typing import Any
 from pydantic_core import to_jsonable_python
 
 from api.catalog import SCREENS
-from api.console import entries, links, menu, panels
+from api.console import edits, entries, links, menu, notices, panels
+from api.console.edits import Conflict
 from api.console.entries import Entries
 from api.console.menu import page_named
 from api.console.notices import Notice
@@ -25,6 +26,7 @@ class ActionForm:
     action: Action
     subject: Panel | None
     fields: tuple[Field, ...]
+    conflict: Conflict | None = None
 
     def first_entries(self) -> Entries:
         current = self.subject.record.model_dump(mode="json") if self.subject and self.action.edits else {}
@@ -33,21 +35,17 @@ class ActionForm:
         return entries.write(self.fields, current, self.visit.zone) | from_link
 
     def send(self, entered: Entries, content: bytes, back: str) -> Notice:
+        before = self.subject.record if self.subject else None
+        if before and self.action.edits:
+            edits.require_filled(self.fields, before, entered)
         values = entries.read(self.fields, entered, self.visit.zone)
-        reply = self.visit.ask(self.action.name, values, content)
+        reply = self.visit.ask(self.action.name, {**values, **self.action.sends}, content)
         told = dict(reply)
-        is_decision = self.action.name.startswith("approval/")
-        approval_id = None if is_decision else told.get("approval_id")
         if self.action.then:
             known = {**values, **(self.subject.known if self.subject else {}), **told}
             then = SCREENS[self.action.then]
             back = links.url(then.name, {} if then.name in menu.TABS else then.arguments(known))
-        return Notice(
-            text="Requested. Nothing changes until another admin approves." if approval_id else self.action.done,
-            next_url=back,
-            approval_id=approval_id,
-            secrets=_secrets(told, self.action.reveals),
-        )
+        return notices.tell(self.action, reply, before, back, _secrets(told, self.action.reveals))
 
 
 def open_form(visit: Visit, action: Action, entered: Entries) -> ActionForm:

@@ -5,12 +5,14 @@ import hmac
 from collections.abc import Callable
 from typing import cast
 
-from pydantic import Field
+from pydantic import BaseModel, Field
 from pydantic_core import to_json
 
 from api.calls import AdminCall
+from api.screens.kinds import Action, Caution
 from lumbung.core.errors import ServiceUnavailable
 from lumbung.core.records import Record
+from lumbung.staff.approvals import Approval
 
 _FIELD = "console.notice"
 _WORK_SECONDS_MAX = 120
@@ -20,9 +22,32 @@ _KEPT_SECONDS = 600
 class Notice(Record):
     text: str
     next_url: str
+    tone: str = "good"
     approval_id: int | None = None
     # Shown this once, such as a partner's secret. So a notice is kept encrypted.
     secrets: dict[str, str] = Field(default_factory=dict)
+
+
+def tell(action: Action, reply: BaseModel, before: BaseModel | None, next_url: str, secrets: dict[str, str]) -> Notice:
+    """`before` is the action's subject, as it was read just before."""
+    approval_id = None if isinstance(reply, Approval) else getattr(reply, "approval_id", None)
+    is_unchanged = not approval_id and _is_unchanged(action, reply, before)
+    message = action.requested if approval_id else action.done
+    if is_unchanged:
+        message = action.unchanged or "Nothing changed: it was so already."
+    text = message if isinstance(message, str) else message(reply)
+    tone = "waiting" if is_unchanged or isinstance(text, Caution) else "good"
+    return Notice(text=text, tone=tone, next_url=next_url, approval_id=approval_id, secrets=secrets)
+
+
+def _is_unchanged(action: Action, reply: BaseModel, before: BaseModel | None) -> bool:
+    after = dict(reply)
+    if isinstance(after.get("changed"), bool):
+        return not after["changed"]
+    if before is None or not (action.edits or action.unchanged):
+        return False
+    compared = [after[name] == value for name, value in before if name in after]
+    return bool(compared) and all(compared)
 
 
 def act_once(call: AdminCall, form: object, act: Callable[[], Notice]) -> Notice:

@@ -1,11 +1,15 @@
+from collections.abc import Callable
 from functools import partial
 
-from api.screens.kinds import Action, Page, Screen, Source, Table, any_title, status_in
+from api.screens.kinds import Action, Caution, Page, Screen, Source, Table, any_title, status_in
+from lumbung.core.paging import Items
+from lumbung.dramas.comments.words import Word
 
 _GROUPS = {"group_id": Source("drama-group/list", "group_id", any_title)}
 _on_episode = partial(Action, about="episode_id", subject="episode/detail")
 _on_video = partial(Action, about="video_id", subject="video/detail")
 _on_job = partial(Action, about="job_id", subject="subtitle-job/detail")
+_WORDS_NAMED_MAX = 10
 _TICKET = "Send the file to this address with an HTTP PUT and these headers."
 
 
@@ -15,6 +19,19 @@ def _edit_and_delete(module: str, key: str, after_deleting: str, **choices: Sour
         on_it(f"{module}/update", "Edit", edits=True, choices=choices),
         on_it(f"{module}/delete", "Delete", grave=True, then=after_deleting, done="Deleted."),
     ]
+
+
+def _words(verb: str, why_none: str) -> Callable[[Items[Word]], str]:
+    def message(reply: Items[Word]) -> str:
+        named = [each.word for each in reply.items]
+        more = f" and {len(named) - _WORDS_NAMED_MAX:,} more" if len(named) > _WORDS_NAMED_MAX else ""
+        return (
+            f"{verb}: {', '.join(named[:_WORDS_NAMED_MAX])}{more}."
+            if named
+            else Caution(f"Nothing changed: {why_none}.")
+        )
+
+    return message
 
 
 SCREENS: list[Screen] = [
@@ -124,10 +141,23 @@ SCREENS: list[Screen] = [
         done=_TICKET,
     ),
     _on_video("video/recheck", "Check again", at_once=True, done="The provider is being asked again."),
-    _on_video("video/use", "Play this one", offered=lambda video: video.status == "READY" and not video.in_use),
+    _on_video(
+        "video/use",
+        "Play this one",
+        offered=lambda video: video.status == "READY" and not video.in_use,
+        done="The episode now has this video.",
+        unchanged="Nothing changed: the episode had this video already.",
+    ),
     Table("subtitle/list", "Subtitles", about="episode_id", row_buttons="subtitle/delete"),
     _on_episode("files/subtitle", "Upload subtitles", intro="SRT, WebVTT or ASS. It replaces that language's file."),
-    _on_episode("subtitle/delete", "Delete subtitles", carries="language", grave=True, done="Deleted."),
+    _on_episode(
+        "subtitle/delete",
+        "Delete subtitles",
+        carries="language",
+        grave=True,
+        done="Deleted.",
+        unchanged="Nothing changed: there are no subtitles in that language.",
+    ),
     _on_episode("subtitle-job/translate", "Order a translation", then="subtitle-job/detail", done="Ordered."),
     _on_episode("subtitle-job/erase", "Erase burnt-in text", then="subtitle-job/detail", done="Ordered."),
     Table(
@@ -146,12 +176,19 @@ SCREENS: list[Screen] = [
         workflow="subtitle-{kind}-{job_id}",
     ),
     _on_job("subtitle-job/recheck", "Check again", at_once=True, done="The provider is being asked again."),
-    _on_job("subtitle-job/link", "Link to its work", offered=status_in("UNCONFIRMED", "FAILED")),
+    _on_job(
+        "subtitle-job/link",
+        "Link to its work",
+        offered=status_in("UNCONFIRMED", "FAILED"),
+        done="The job is linked, and the provider is being asked about that work.",
+    ),
     _on_job(
         "subtitle-job/cancel",
         "Cancel the job",
-        offered=lambda job: job.status not in ("SUCCEEDED", "CANCELLED"),
+        offered=lambda job: job.status not in ("SUCCEEDED", "FAILED", "CANCELLED"),
         grave=True,
+        done="The job is cancelled here. Work that the provider has begun goes on, and is billed.",
+        unchanged="Nothing changed: the job was cancelled already.",
     ),
     Table(
         "comment/list",
@@ -177,6 +214,7 @@ SCREENS: list[Screen] = [
         offered=lambda comment: not comment.removed_at,
         grave=True,
         done="The comment is removed.",
+        unchanged="Nothing changed: the comment was removed already.",
     ),
     Table(
         "sensitive-word/list",
@@ -184,7 +222,12 @@ SCREENS: list[Screen] = [
         columns="word, allowed, word_id as Id",
         buttons="sensitive-word/add sensitive-word/remove",
     ),
-    Action("sensitive-word/add", "Add words", intro="Ticking Allowed lists them as exceptions."),
-    Action("sensitive-word/remove", "Remove words", grave=True, done="Removed."),
+    Action(
+        "sensitive-word/add",
+        "Add words",
+        intro="Ticking Allowed lists them as exceptions.",
+        done=_words("Listed", "every word was listed so already"),
+    ),
+    Action("sensitive-word/remove", "Remove words", grave=True, done=_words("Removed", "no such word is listed")),
     Table("sensitive-word/try", "Try a text", template="panels/words.html", empty="No listed word blocks this text."),
 ]

@@ -3,7 +3,7 @@ from typing import Annotated
 from fastapi import APIRouter, Query
 
 from api.bodies import RAW_UPLOAD, Upload
-from api.calls import AdminCall, Done, needs
+from api.calls import AdminCall, Done, Outcome, needs
 from lumbung.core.languages import Language
 from lumbung.core.paging import Items, Listing
 from lumbung.core.records import BIGINT_MAX
@@ -49,10 +49,9 @@ def list_subtitles(body: EpisodeRef, call: Editor) -> Items[Subtitle]:
 
 
 @router.post("/v1/admin/subtitle/delete")
-def delete_subtitle(body: SubtitleRef, call: Editor) -> Done:
+def delete_subtitle(body: SubtitleRef, call: Editor) -> Outcome:
     with call.begin() as conn:
-        subtitles.remove(conn, call.clock, call.admin, body.episode_id, body.language)
-    return Done()
+        return Outcome(changed=subtitles.remove(conn, call.clock, call.admin, body.episode_id, body.language))
 
 
 @router.post("/v1/admin/subtitle-job/translate")

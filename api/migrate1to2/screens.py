@@ -24,14 +24,14 @@ SCREENS: list[Screen] = [
         "Pause",
         offered=lambda status: status.run.state == "RUNNING" and not status.run.paused,
         at_once=True,
-        done="The import pauses after its current batch.",
+        done="The import is paused. No further batch begins.",
     ),
     Action(
         "import/resume",
         "Resume",
         offered=lambda status: status.run.state == "RUNNING" and status.waiting_for == "RESUME",
         at_once=True,
-        done="The import goes on.",
+        done="The pause is lifted. The import goes on, unless it waits for an approval.",
     ),
     Action(
         "import/request-plan-approval",

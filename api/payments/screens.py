@@ -1,9 +1,24 @@
 from functools import partial
 
-from api.screens.kinds import Action, Page, Screen, Table, status_in
+from api.screens.kinds import Action, Caution, Page, Screen, Table, status_in
+from lumbung.payments.withdrawals.schemas import Obstacle, Withdrawal
 
 _on_withdrawal = partial(Action, about="order_no", subject="withdrawal/detail", then="withdrawal/list")
 _on_payment = partial(Action, about="payment_id", subject="payment/detail")
+_NOT_PAID_WHILE = {
+    Obstacle.BLOCKED: "its holder is blocked or has frozen the account",
+    Obstacle.ON_HOLD: "all payouts are on hold",
+    Obstacle.BEHIND_OTHERS: "earlier withdrawals wait for funds",
+    Obstacle.NO_FUNDS: "the provider lacks the funds",
+    Obstacle.PROVIDER_ERROR: "the provider gives no usable answer",
+}
+
+
+def _approved(withdrawal: Withdrawal) -> str:
+    if withdrawal.obstacle:
+        return Caution(f"The withdrawal is approved, but is not paid out while {_NOT_PAID_WHILE[withdrawal.obstacle]}.")
+    return "The withdrawal is approved, and is queued for payout."
+
 
 SCREENS: list[Screen] = [
     Table(
@@ -55,14 +70,14 @@ SCREENS: list[Screen] = [
         "Approve",
         offered=status_in("REVIEW"),
         at_once=True,
-        done="The withdrawal is approved, and will be paid out.",
+        done=_approved,
     ),
     _on_withdrawal(
         "withdrawal/reject",
         "Reject",
         offered=status_in("REVIEW", "QUEUED", "WAITING_FUNDS"),
         grave=True,
-        done="The withdrawal is rejected. The money is spendable again.",
+        done="The withdrawal is rejected. The money is back in the holder's balance.",
     ),
     Table(
         "payment/list",

@@ -14,6 +14,14 @@ from api.screens.fields import Field
 NEW_SECRET = "Copy the secret now. It is not shown again."
 
 
+class Caution(str):
+    """A message that is not plain good news."""
+
+
+# What an action did. Unless it holds whenever the operation succeeds, it is a function of the reply.
+Message = str | Callable[[Any], str]
+
+
 @dataclass(frozen=True)
 class Screen:
     name: str
@@ -65,14 +73,18 @@ class Source:
 class Action(Screen):
     """An operation that changes something: a form on a GET, run on a POST."""
 
-    done: str = "Saved."
+    done: Message = "Saved."
+    requested: Message = "Requested. Nothing changes until another admin approves."  # when the reply has an approval
+    # When the reply's `changed` is false, or it has none and shows the subject as it was. Every edit has one.
+    unchanged: Message = ""
     subject: str = ""  # the page of the thing that it acts on
-    edits: bool = False  # the form starts with the subject's values
+    edits: bool = False  # the form starts with the subject's values, and names their version
     carries: str = ""  # fields that start with the values of the row that links to it
     leads_with: str = ""  # fields that come first, in this order
     not_with_subject: str = ""  # other ways to name a subject
     choices: Mapping[str, Source] = field(default_factory=dict)
     fields: Callable[[Any], tuple[Field, ...]] | None = None  # when they depend on the subject
+    sends: Mapping[str, object] = field(default_factory=dict)  # values that the form does not ask for
     at_once: bool = False  # its button acts, with no form between
     grave: bool = False
     then: str = ""  # where it leads. By default, back.
@@ -102,6 +114,11 @@ class Section(NamedTuple):
 
 def status_in(*statuses: str) -> Callable[[Any], bool]:
     return lambda record: record.status in statuses
+
+
+def saved_with_notice(reply: Any) -> str:
+    waits = Caution("Saved. What is worse for holders is announced to them, and has not started yet.")
+    return waits if reply.upcoming else "Saved."
 
 
 def any_title(record: Any) -> str:

@@ -2,11 +2,11 @@ from typing import Annotated
 
 from fastapi import APIRouter
 
-from api.calls import AdminCall, Done, Nothing, needs
-from lumbung.core.paging import Items, Listing, Window
+from api.calls import AdminCall, Done, Outcome, needs
+from lumbung.core.paging import Items, Listing
 from lumbung.core.records import Input
 from lumbung.staff import appointments, roles
-from lumbung.staff.appointments import AccessChange, CredentialsReset, Deactivation, Member, NewAdmin
+from lumbung.staff.appointments import AccessChange, CredentialsReset, Deactivation, Member, MemberSearch, NewAdmin
 from lumbung.staff.approvals import ApprovalRequested
 from lumbung.staff.permissions import Permission
 from lumbung.staff.roles import Role, RoleDraft, RoleName
@@ -20,8 +20,12 @@ class NamedRole(Input):
     name: RoleName
 
 
+class RoleSearch(Input):
+    name: RoleName | None = None
+
+
 @router.post("/staff/list")
-def list_admins(body: Window, call: Manager) -> Listing[Member]:
+def list_admins(body: MemberSearch, call: Manager) -> Listing[Member]:
     with call.begin() as conn:
         return appointments.list_members(conn, body)
 
@@ -47,20 +51,20 @@ def reset_credentials(body: CredentialsReset, call: Manager) -> ApprovalRequeste
 
 
 @router.post("/staff/deactivate")
-def deactivate(body: Deactivation, call: Manager) -> Done:
+def deactivate(body: Deactivation, call: Manager) -> Outcome:
     with call.begin() as conn:
-        appointments.deactivate(conn, call.runtime, call.admin, body)
-    return Done()
+        return Outcome(changed=appointments.deactivate(conn, call.runtime, call.admin, body))
 
 
 @router.post("/role/list")
-def list_roles(body: Nothing, call: Manager) -> Items[Role]:
+def list_roles(body: RoleSearch, call: Manager) -> Items[Role]:
     with call.begin() as conn:
-        return Items(items=roles.list_roles(conn))
+        return Items(items=[role for role in roles.list_roles(conn) if body.name in (None, role.name)])
 
 
 @router.post("/role/save")
 def save_role(body: RoleDraft, call: Manager) -> ApprovalRequested:
+    """With `version` 0 it only creates, and refuses a name that is taken."""
     with call.begin() as conn:
         return roles.request_save(conn, call.clock, call.admin, body)
 

@@ -3,12 +3,16 @@ from functools import partial
 from api.loyalty.screens import BADGES, REWARD_GROUPS
 from api.screens import words
 from api.screens.fields import Field, Kind, fields_of
-from api.screens.kinds import Action, Page, Screen, Source, Table, status_in
+from api.screens.kinds import Action, Caution, Page, Screen, Source, Table, saved_with_notice, status_in
+from lumbung.core.versions import ABSENT
 from lumbung.staff.admins import OWNER_ROLE
 from lumbung.staff.settings import SettingView
 
 _ROLES = {"roles": Source("role/list", "name")}
-_on_admin = partial(Action, about="admin_id")
+_on_admin = partial(Action, about="admin_id", subject="staff/detail")
+_on_role = partial(Action, about="name", subject="role/detail")
+_ADMIN_CHANGES = "staff/set-access staff/reset staff/deactivate"
+_ADMIN_FACTS = "username, roles, scope_user_id, active, otp_bound as Authenticator"
 
 
 def _setting_fields(setting: SettingView) -> tuple[Field, ...]:
@@ -37,26 +41,60 @@ SCREENS: list[Screen] = [
         subject="setting/get",
         edits=True,
         fields=_setting_fields,
+        sends={"if_changed": True},
+        done=saved_with_notice,
         choices={"badge_id": BADGES, "reward_group_id": REWARD_GROUPS},
     ),
     Table(
         "staff/list",
         "Admins",
-        columns="username, roles, scope_user_id, active, otp_bound as Authenticator",
+        columns=_ADMIN_FACTS,
+        opens="staff/detail",
         buttons="staff/create",
-        row_buttons="staff/set-access staff/reset staff/deactivate",
+        row_buttons=_ADMIN_CHANGES,
+    ),
+    Page(
+        "staff/detail",
+        "Admin",
+        operation="staff/list",
+        about="admin_id",
+        heading=lambda member: member.username,
+        columns=_ADMIN_FACTS,
+        buttons=_ADMIN_CHANGES,
     ),
     Action("staff/create", "New admin", choices=_ROLES),
-    _on_admin("staff/set-access", "Change access", carries="roles scope_user_id", choices=_ROLES),
-    _on_admin("staff/reset", "Reset sign-in", grave=True),
-    _on_admin("staff/deactivate", "Deactivate", offered=lambda member: member.active, grave=True, done="Deactivated."),
-    Table("role/list", "Roles", buttons="role/new", row_buttons="role/save role/delete"),
-    Action("role/new", "New role", operation="role/save"),
-    Action("role/save", "Edit", about="name", carries="permissions", offered=lambda role: role.name != OWNER_ROLE),
-    Action(
+    _on_admin("staff/set-access", "Change access", edits=True, choices=_ROLES),
+    _on_admin(
+        "staff/reset",
+        "Reset sign-in",
+        grave=True,
+        requested=Caution(
+            "They are signed out and locked out from now. The new password works once another admin approves."
+        ),
+    ),
+    _on_admin(
+        "staff/deactivate",
+        "Deactivate",
+        offered=lambda member: member.active,
+        grave=True,
+        done="Deactivated.",
+        unchanged="Nothing changed: they were deactivated already.",
+    ),
+    Table("role/list", "Roles", opens="role/detail", buttons="role/new", row_buttons="role/save role/delete"),
+    Page(
+        "role/detail",
+        "Role",
+        operation="role/list",
+        about="name",
+        heading=lambda role: role.name,
+        buttons="role/save role/delete",
+    ),
+    Action("role/new", "New role", operation="role/save", sends={"version": ABSENT}),
+    _on_role("role/save", "Edit", edits=True, offered=lambda role: role.name != OWNER_ROLE),
+    _on_role(
         "role/delete",
         "Delete",
-        about="name",
+        then="role/list",
         offered=lambda role: role.name != OWNER_ROLE and not role.holders,
         grave=True,
         done="Deleted.",
@@ -102,6 +140,18 @@ SCREENS: list[Screen] = [
         columns="status, requested_by, requested_at, user_id, decided_by, decided_at, note",
         template="panels/approval.html",
     ),
-    _on_approval("approval/approve", "Approve", at_once=True, done="Approved and carried out."),
-    _on_approval("approval/reject", "Reject", grave=True, done="The request is rejected."),
+    _on_approval(
+        "approval/approve",
+        "Approve",
+        at_once=True,
+        done="Approved and carried out.",
+        unchanged="Nothing changed: it was approved already.",
+    ),
+    _on_approval(
+        "approval/reject",
+        "Reject",
+        grave=True,
+        done="The request is rejected.",
+        unchanged="Nothing changed: it was rejected already.",
+    ),
 ]

@@ -1,9 +1,17 @@
 from functools import partial
 
-from api.screens.kinds import NEW_SECRET, Action, Page, Screen, Table, status_in
+from api.screens.kinds import NEW_SECRET, Action, Caution, Page, Screen, Table, status_in
+from lumbung.treasury.webhooks.service import Webhook
 
 _to_user = partial(Action, about="user_id", subject="user/detail")
 _on_webhook = partial(Action, about="webhook_id", subject="webhook/detail")
+
+
+def _retried(webhook: Webhook) -> str:
+    if not webhook.active:
+        return Caution("Nothing is sent while the webhook is switched off.")
+    return "It is being tried again." if webhook.waiting_since else Caution("No delivery is waiting to be tried again.")
+
 
 SCREENS: list[Screen] = [
     Page(
@@ -59,7 +67,11 @@ SCREENS: list[Screen] = [
         changing=status_in("PENDING"),
     ),
     Action(
-        "treasury/run-check", "Check the books now", at_once=True, then="treasury/check", done="The check has begun."
+        "treasury/run-check",
+        "Check the books now",
+        at_once=True,
+        then="treasury/check",
+        done="The books are being checked.",
     ),
     Table(
         "statement/list",
@@ -115,7 +127,7 @@ SCREENS: list[Screen] = [
     Action("webhook/create", "New webhook", reveals="secret", then="webhook/detail", done=NEW_SECRET),
     _on_webhook("webhook/update", "Edit", edits=True),
     _on_webhook("webhook/test", "Send a test event", at_once=True, done="The target took the test event."),
-    _on_webhook("webhook/retry", "Try now", at_once=True, done="It is being tried again."),
+    _on_webhook("webhook/retry", "Try now", at_once=True, done=_retried),
     _on_webhook("webhook/rotate-secret", "New secret", grave=True, reveals="secret", done=NEW_SECRET),
     Table("webhook/deliveries", "Deliveries", about="webhook_id", opens="webhook/delivery"),
     Page("webhook/delivery", "Webhook delivery", about="delivery_id"),

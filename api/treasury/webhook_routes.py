@@ -6,6 +6,7 @@ from api.calls import AdminCall, needs
 from lumbung.core import refs
 from lumbung.core.paging import Listing, Window
 from lumbung.core.records import Id, Input
+from lumbung.core.versions import Versioned
 from lumbung.staff.permissions import Permission
 from lumbung.treasury.webhooks import service as webhooks
 from lumbung.treasury.webhooks.service import (
@@ -29,6 +30,10 @@ class DeliveryRef(Input):
     delivery_id: refs.Serial[Id]
 
 
+class EditableWebhook(Webhook, Versioned):
+    edit_type = WebhookChange
+
+
 @router.post("/create")
 def create(body: NewWebhook, call: Manager) -> WebhookSecret:
     """The secret is shown this once."""
@@ -38,11 +43,11 @@ def create(body: NewWebhook, call: Manager) -> WebhookSecret:
 
 
 @router.post("/update")
-def update(body: WebhookChange, call: Manager) -> Webhook:
+def update(body: WebhookChange, call: Manager) -> EditableWebhook:
     if body.url is not None:
         webhooks.require_public(call.runtime.config, body.url)
     with call.begin() as conn:
-        return webhooks.update(conn, call.clock, call.admin, body)
+        return EditableWebhook.of(webhooks.update(conn, call.clock, call.admin, body))
 
 
 @router.post("/rotate-secret")
@@ -71,9 +76,9 @@ def list_webhooks(body: Window, call: Manager) -> Listing[Webhook]:
 
 
 @router.post("/detail")
-def read_webhook(body: WebhookRef, call: Manager) -> Webhook:
+def read_webhook(body: WebhookRef, call: Manager) -> EditableWebhook:
     with call.begin() as conn:
-        return webhooks.get(conn, body.webhook_id)
+        return EditableWebhook.of(webhooks.get(conn, body.webhook_id))
 
 
 @router.post("/deliveries")

@@ -14,6 +14,7 @@ from lumbung.vaults.changes.schemas import (
     ChangeResult,
     MassChange,
     MassChangeSearch,
+    PlannedVault,
     ReleaseAll,
 )
 from lumbung.vaults.changes.service import change_vaults
@@ -25,10 +26,15 @@ Reader = Annotated[AdminCall, needs(Permission.VAULT_READ)]
 Manager = Annotated[AdminCall, needs(Permission.VAULT_MANAGE)]
 
 
+class EditableVault(VaultView, PlannedVault):
+    pass
+
+
 @router.post("/list")
-def list_vaults(body: VaultSearch, call: Reader) -> Listing[VaultView]:
+def list_vaults(body: VaultSearch, call: Reader) -> Listing[EditableVault]:
     with call.begin() as conn:
-        return queries.search_vaults(conn, call.admin, body)
+        found = queries.search_vaults(conn, call.admin, body)
+    return Listing(items=[EditableVault.of(vault) for vault in found.items], total=found.total)
 
 
 @router.post("/bring-forward")

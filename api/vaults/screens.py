@@ -9,6 +9,7 @@ _on_vaults = partial(
     not_with_subject="vault_ids all",
     offered=lambda vault: vault.next_release_at,
     done="The schedule is changed.",
+    unchanged="Nothing changed: the vault is empty, or is as well off already.",
 )
 _VAULT_CHANGES = "vault/bring-forward vault/change-plan vault/release-all"
 

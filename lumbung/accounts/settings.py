@@ -1,8 +1,10 @@
-from typing import Annotated
+from typing import Annotated, Self
 
 from pydantic import Field, StringConstraints
+from sqlalchemy import Connection
 
-from lumbung.core import refs
+from lumbung.core import db, refs
+from lumbung.core.errors import InvalidRequest
 from lumbung.core.records import Id
 from lumbung.core.settings.schemas import Setting
 
@@ -26,3 +28,11 @@ class InviteSettings(Setting):
     aliases: dict[Annotated[str, StringConstraints(pattern=r"^[A-Za-z0-9_-]{1,32}$", to_upper=True)], refs.User[Id]] = (
         Field({}, description="An alias in the form of a user's own code, such as F2001, is ignored.")
     )
+
+    def check_change(self, conn: Connection, old: Self) -> None:
+        query = "SELECT id FROM users WHERE id = ANY (%(ids)s::bigint[]) AND status = 'ACTIVE'"
+        active = set(db.column(conn, query, ids=list(self.aliases.values())))
+        for alias, user_id in self.aliases.items():
+            if user_id not in active and old.aliases.get(alias) != user_id:
+                message = f"The alias {alias} names nobody: no open account has the id {user_id}."
+                raise InvalidRequest(message, field="value.aliases")

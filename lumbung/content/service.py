@@ -4,7 +4,9 @@ from collections.abc import Sequence
 from typing import Annotated, Self, TypeVar
 
 from pydantic import ConfigDict, Field, StringConstraints, ValidationInfo, field_validator, model_validator
+from sqlalchemy import Connection
 
+from lumbung.core.errors import InvalidRequest
 from lumbung.core.languages import Language
 from lumbung.core.meanings import Format, Unit
 from lumbung.core.records import Input, Name, Record, UnixTime
@@ -65,6 +67,14 @@ class ContentSettings(Setting):
         if len({(page.slug, page.language) for page in self.pages}) < len(self.pages):
             raise ValueError("two pages have the same slug and language")
         return self
+
+    def check_change(self, conn: Connection, old: Self) -> None:
+        for name in ("popups", "announcements"):
+            for place, new in enumerate(getattr(self, name)):
+                if new.starts_at and new.ends_at and new.ends_at <= new.starts_at and new not in getattr(old, name):
+                    raise InvalidRequest(
+                        f'"{new.title}" must end after it starts.', field=f"value.{name}.{place}.ends_at"
+                    )
 
 
 class AppContent(Record):

@@ -86,5 +86,9 @@ class ServiceUnavailable(Refusal, code=10012, status=503):
         super().__init__(message, **{"retry_after": 1, **metadata})
 
 
+class VersionConflict(Refusal, code=10013, status=409):
+    """Someone else changed this after you read it. Read it again."""
+
+
 class InvalidTarget(Refusal, code=11002, status=400):
     """That is neither an e-mail address nor a mobile number."""

@@ -12,6 +12,7 @@ from lumbung.core import db, paging, refs
 from lumbung.core.clock import Clock
 from lumbung.core.paging import Listing, Window
 from lumbung.core.records import Id, Input
+from lumbung.core.versions import Edit, Versioned
 from lumbung.dramas.catalogue.schemas import Episode, EpisodeRef
 from lumbung.dramas.errors import EpisodeNumberTaken
 from lumbung.dramas.shelf import DRAMAS, EPISODES, Visibility
@@ -38,7 +39,7 @@ class NewEpisode(Input):
     status: Visibility = Visibility.PUBLISHED
 
 
-class EpisodeChange(EpisodeRef):
+class EpisodeChange(EpisodeRef, Edit):
     episode_no: EpisodeNumber | None = None
     titles: Titles | None = None
     descriptions: Descriptions | None = None
@@ -50,7 +51,9 @@ class EpisodeSearch(Window):
     drama_id: refs.Drama[Id]
 
 
-class StaffEpisode(Episode):
+class StaffEpisode(Episode, Versioned):
+    edit_type = EpisodeChange
+
     status: Visibility
     video_id: refs.Video[int] | None
     latest_video_status: VideoStatus | None
@@ -84,7 +87,9 @@ def create(conn: Connection, clock: Clock, admin: Admin, episode: NewEpisode) ->
 
 
 def update(conn: Connection, clock: Clock, admin: Admin, change: EpisodeChange) -> StaffEpisode:
-    values = change.model_dump(exclude={"episode_id"}, exclude_none=True)
+    EPISODES.lock(conn, change.episode_id)
+    change.require_current(detail(conn, change.episode_id))
+    values = change.model_dump(exclude={"episode_id", "version"}, exclude_none=True)
     with _unique_number():
         EPISODES.change(conn, clock, admin, change.episode_id, values)
     return detail(conn, change.episode_id)

@@ -8,16 +8,24 @@ from sqlalchemy import Connection
 from lumbung.accounts import users
 from lumbung.accounts.sign_in.passwords import hash_password
 from lumbung.accounts.users import UserType
-from lumbung.core import db, paging, refs
+from lumbung.core import db, paging, refs, sql
 from lumbung.core.clock import Clock
 from lumbung.core.paging import Listing, Window
-from lumbung.core.records import Id, Input, Reason, Record, UnixTime
+from lumbung.core.records import Id, Input, Reason, UnixTime
 from lumbung.core.runtime import Runtime
 from lumbung.core.tokens import ADMIN_TOKENS
+from lumbung.core.versions import Edit, Versioned
 from lumbung.staff import admins, audit, roles
 from lumbung.staff.admins import OWNER_ROLE, Admin
 from lumbung.staff.approvals import Action, Approval, ApprovalRequested
-from lumbung.staff.errors import AdminNotFound, FirstAdminsExist, InvalidScope, OwnAccount, UsernameTaken
+from lumbung.staff.errors import (
+    AdminNotFound,
+    FirstAdminsExist,
+    InvalidScope,
+    NothingToChange,
+    OwnAccount,
+    UsernameTaken,
+)
 from lumbung.staff.permissions import Permission
 from lumbung.staff.roles import RoleName
 from lumbung.staff.sign_in import AdminPassword
@@ -29,16 +37,6 @@ _MEMBERS = """SELECT *, id AS admin_id, totp_step IS NOT NULL AS otp_bound,
               FROM admins"""
 
 Username = Annotated[str, StringConstraints(strip_whitespace=True, to_lower=True, pattern=r"^\s*[\w.@+-]{1,100}\s*$")]
-
-
-class Member(Record):
-    admin_id: refs.Serial[int]
-    username: str
-    roles: list[refs.Role[str]]
-    scope_user_id: refs.User[int] | None
-    active: bool
-    otp_bound: bool
-    created_at: UnixTime
 
 
 class Access(Input):
@@ -57,8 +55,26 @@ class NewAdmin(Access, FirstAdmin):
     pass
 
 
-class AccessChange(Access):
+class AccessChange(Access, Edit):
+    also_sets = ("active",)
+
     admin_id: refs.Admin[Id]
+
+
+class Member(Versioned):
+    edit_type = AccessChange
+
+    admin_id: refs.Serial[int]
+    username: str
+    roles: list[refs.Role[str]]
+    scope_user_id: refs.User[int] | None
+    active: bool
+    otp_bound: bool
+    created_at: UnixTime
+
+
+class MemberSearch(Window):
+    admin_id: Id | None = None
 
 
 class Deactivation(Input):
@@ -80,8 +96,10 @@ class _HashedReset(Input):
     password_hash: str
 
 
-def list_members(conn: Connection, window: Window) -> Listing[Member]:
-    return paging.fetch_listing(conn, Member, _MEMBERS, window, order_by="active DESC, username")
+def list_members(conn: Connection, search: MemberSearch) -> Listing[Member]:
+    return paging.fetch_listing(
+        conn, Member, _MEMBERS, search, sql.equal(id=search.admin_id), order_by="active DESC, username"
+    )
 
 
 def get_member(conn: Connection, admin_id: int) -> Member:
@@ -112,8 +130,11 @@ def request_admin(conn: Connection, clock: Clock, admin: Admin, new: NewAdmin) -
 
 def request_access(conn: Connection, clock: Clock, admin: Admin, change: AccessChange) -> ApprovalRequested:
     """It also brings a deactivated admin back."""
-    member = get_member(conn, change.admin_id)
+    member = _lock_as_read(conn, change)
     _check_access(conn, change)
+    is_same = (set(member.roles), member.scope_user_id) == (set(change.roles), change.scope_user_id)
+    if change.version and member.active and is_same:
+        raise NothingToChange
     return SET_ACCESS.request(
         conn,
         clock,
@@ -121,7 +142,7 @@ def request_access(conn: Connection, clock: Clock, admin: Admin, change: AccessC
         change,
         summary=f"Change the access of {member.username}",
         before=member.model_dump(include={"roles", "scope_user_id", "active"}),
-        after=change.model_dump(exclude={"admin_id"}) | {"active": True},
+        after=change.model_dump(exclude={"admin_id", "version"}) | {"active": True},
     )
 
 
@@ -134,13 +155,14 @@ def request_reset(conn: Connection, runtime: Runtime, admin: Admin, reset: Crede
     return RESET.request(conn, runtime.clock, admin, hashed, summary=summary, after={"username": username})
 
 
-def deactivate(conn: Connection, runtime: Runtime, admin: Admin, request: Deactivation) -> None:
+def deactivate(conn: Connection, runtime: Runtime, admin: Admin, request: Deactivation) -> bool:
     if request.admin_id == admin.id:
         raise OwnAccount
     member = get_member(conn, request.admin_id)
     for lets_back_in in (SET_ACCESS, RESET):
         lets_back_in.reject_pending(conn, runtime, admin, "The admin was deactivated.", admin_id=member.admin_id)
-    if db.execute(conn, "UPDATE admins SET active = false WHERE id = %(id)s AND active", id=member.admin_id):
+    was_active = db.execute(conn, "UPDATE admins SET active = false WHERE id = %(id)s AND active", id=member.admin_id)
+    if was_active:
         subject, before, after = f"admin:{member.admin_id}", {"active": True}, {"active": False}
         audit.record(
             conn,
@@ -154,6 +176,14 @@ def deactivate(conn: Connection, runtime: Runtime, admin: Admin, request: Deacti
         )
     # Or they would work again if the admin came back.
     ADMIN_TOKENS.revoke_all(runtime.token_redis, member.admin_id)
+    return bool(was_active)
+
+
+def _lock_as_read(conn: Connection, change: AccessChange) -> Member:
+    db.execute(conn, "SELECT FROM admins WHERE id = %(id)s FOR NO KEY UPDATE", id=change.admin_id)
+    member = get_member(conn, change.admin_id)
+    change.require_current(member)
+    return member
 
 
 def _check_access(conn: Connection, access: Access) -> None:
@@ -169,9 +199,10 @@ def _create(conn: Connection, runtime: Runtime, approval: Approval, new: _Hashed
 
 
 def _set_access(conn: Connection, runtime: Runtime, approval: Approval, change: AccessChange) -> None:
+    _lock_as_read(conn, change)
     _check_access(conn, change)
-    sql = "UPDATE admins SET active = true, scope_user_id = %(scope_user_id)s WHERE id = %(id)s"
-    db.execute(conn, sql, id=change.admin_id, scope_user_id=change.scope_user_id)
+    query = "UPDATE admins SET active = true, scope_user_id = %(scope_user_id)s WHERE id = %(id)s"
+    db.execute(conn, query, id=change.admin_id, scope_user_id=change.scope_user_id)
     admins.set_roles(conn, change.admin_id, change.roles)
 
 

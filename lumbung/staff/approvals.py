@@ -10,7 +10,7 @@ from sqlalchemy import Connection
 
 from lumbung.core import db, paging, refs, sql
 from lumbung.core.clock import Clock
-from lumbung.core.errors import Forbidden, Unauthenticated
+from lumbung.core.errors import Forbidden, Unauthenticated, VersionConflict
 from lumbung.core.paging import Listing, Window
 from lumbung.core.records import Choice, Id, Record, UnixTime
 from lumbung.core.runtime import Runtime
@@ -136,7 +136,11 @@ def approve(conn: Connection, runtime: Runtime, admin: Admin, approval_id: int) 
         get_active_admin(conn, approval.requested_by).require(action.permission)
     except (Unauthenticated, Forbidden):
         raise RequesterRevoked from None
-    action.execute(conn, runtime, approval, _payload(conn, action, approval_id))
+    try:
+        action.execute(conn, runtime, approval, _payload(conn, action, approval_id))
+    except VersionConflict as conflict:
+        message = "This has been changed since the request was made. Reject the request, and ask again."
+        raise type(conflict)(message) from None
     return approval
 
 

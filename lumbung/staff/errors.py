@@ -47,3 +47,11 @@ class FirstAdminsExist(Refusal, code=12011, status=409):
 
 class OwnAccount(Refusal, code=12012, status=403):
     """Another admin must do this to your account."""
+
+
+class RoleNameTaken(Refusal, code=12013, status=409):
+    """There is already a role with this name."""
+
+
+class NothingToChange(Refusal, code=12014, status=409):
+    """This is how it is already, so there is nothing to approve."""

@@ -8,23 +8,25 @@ from sqlalchemy import Connection
 
 from lumbung.core import db
 from lumbung.core.clock import Clock
-from lumbung.core.records import Input, Record
 from lumbung.core.runtime import Runtime
+from lumbung.core.versions import ABSENT, Edit, Versioned
 from lumbung.staff import audit
 from lumbung.staff.admins import OWNER_ROLE, Admin
 from lumbung.staff.approvals import Action, Approval, ApprovalRequested
-from lumbung.staff.errors import RoleFixed, RoleInUse, RoleNotFound
+from lumbung.staff.errors import NothingToChange, RoleFixed, RoleInUse, RoleNameTaken, RoleNotFound
 from lumbung.staff.permissions import EVERY_PERMISSION, Permission
 
 RoleName = Annotated[str, StringConstraints(strip_whitespace=True, to_upper=True, min_length=1, max_length=50)]
 
 
-class RoleDraft(Input):
+class RoleDraft(Edit):
     name: RoleName
     permissions: list[Permission]
 
 
-class Role(Record):
+class Role(Versioned):
+    edit_type = RoleDraft
+
     name: str
     permissions: list[Permission]
     holders: int
@@ -44,9 +46,12 @@ def require_roles(conn: Connection, names: Iterable[str]) -> None:
 
 
 def request_save(conn: Connection, clock: Clock, admin: Admin, draft: RoleDraft) -> ApprovalRequested:
+    role = _lock_as_read(conn, draft)
     if draft.name == OWNER_ROLE:
         raise RoleFixed
-    before = next(({"permissions": role.permissions} for role in list_roles(conn) if role.name == draft.name), None)
+    if role and draft.version and set(role.permissions) == set(draft.permissions):
+        raise NothingToChange
+    before = role and {"permissions": role.permissions}
     summary = f"{'Change' if before else 'Create'} the role {draft.name}"
     after = {"permissions": [permission for permission in Permission if permission in draft.permissions]}
     return SAVE.request(conn, clock, admin, draft, summary=summary, before=before, after=after)
@@ -55,6 +60,7 @@ def request_save(conn: Connection, clock: Clock, admin: Admin, draft: RoleDraft)
 def delete_role(conn: Connection, clock: Clock, admin: Admin, name: str) -> None:
     if name == OWNER_ROLE:
         raise RoleFixed
+    db.lock_name(conn, f"role:{name}")
     permissions = db.scalar(conn, "SELECT permissions FROM roles WHERE name = %(name)s FOR UPDATE", name=name)
     if permissions is None:
         raise RoleNotFound(role=name)
@@ -64,7 +70,17 @@ def delete_role(conn: Connection, clock: Clock, admin: Admin, name: str) -> None
     audit.record(conn, clock, admin.id, "role.delete", f"role:{name}", before={"permissions": permissions})
 
 
+def _lock_as_read(conn: Connection, draft: RoleDraft) -> Role | None:
+    db.lock_name(conn, f"role:{draft.name}")
+    role = next((role for role in list_roles(conn) if role.name == draft.name), None)
+    if role and draft.version == ABSENT:
+        raise RoleNameTaken(field="name")
+    draft.require_current(role)
+    return role
+
+
 def _save(conn: Connection, runtime: Runtime, approval: Approval, draft: RoleDraft) -> None:
+    _lock_as_read(conn, draft)
     db.execute(
         conn,
         """INSERT INTO roles VALUES (%(name)s, %(permissions)s)

@@ -33,11 +33,14 @@ class SettingDraft(Input):
     key: Name
     version: int = Field(strict=True, ge=0, lt=2**31, description="The version that was read.")
     value: dict[str, JsonValue] = Field(description="The whole value. A field that is left out takes its default.")
+    if_changed: bool = Field(False, exclude=True, description="Save nothing, and ask nobody, if it is so already.")
 
 
 class SettingSaved(Record):
     version: int
     approval_id: refs.Approval[int] | None  # set when the save waits for a second admin
+    changed: bool = Field(False, description="False if it waits for approval, or was so already.")
+    upcoming: list[TermsChange] = Field([], description="What holders have notice of, and has not started yet.")
 
 
 def view_setting(conn: Connection, runtime: Runtime, key: str) -> SettingView:
@@ -63,14 +66,17 @@ def save_setting(conn: Connection, runtime: Runtime, admin: Admin, draft: Settin
     old, version = store.read(conn, type(new))
     if version != draft.version:
         raise SettingChanged
+    if draft.if_changed and new == old:
+        return SettingSaved(version=version, approval_id=None)
+    new.check_change(conn, old)
     if new.needs_approval:
         summary = f"Change the setting {draft.key}"
         requested = SAVE.request(conn, runtime.clock, admin, draft, summary=summary, before=old, after=new)
         return SettingSaved(version=version, approval_id=requested.approval_id)
     audit.record(conn, runtime.clock, admin.id, SAVE.name, f"setting:{draft.key}", before=old, after=new)
-    return SettingSaved(
-        version=announcements.change_setting(conn, runtime.clock, new, read_version=version), approval_id=None
-    )
+    version = announcements.change_setting(conn, runtime.clock, new, read_version=version)
+    upcoming = view_setting(conn, runtime, draft.key).upcoming
+    return SettingSaved(version=version, approval_id=None, changed=new != old, upcoming=upcoming)
 
 
 def _model(catalog: Catalog, key: str) -> type[Setting]:

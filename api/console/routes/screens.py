@@ -1,13 +1,14 @@
 """The two routes behind every declared screen."""
 
 import hashlib
+from dataclasses import replace
 
 from fastapi import APIRouter, Response
 from fastapi.responses import RedirectResponse
 from pydantic import ValidationError
 
 from api.catalog import SCREENS
-from api.console import entries, links, menu, panels
+from api.console import edits, entries, links, menu, panels
 from api.console.entries import Entries
 from api.console.forms import ActionForm, open_form
 from api.console.menu import page_named
@@ -25,6 +26,7 @@ from lumbung.core.errors import (
     NotFound,
     Refusal,
     Unauthenticated,
+    VersionConflict,
 )
 
 router = APIRouter()
@@ -36,6 +38,8 @@ def show(module: str, verb: str, visit: SignedIn) -> Response:
     screen = _screen(visit, module, verb)
     if isinstance(screen, Action):
         form = open_form(visit, screen, visit.query)
+        if screen.edits and form.subject:
+            edits.remember(visit, screen, form.subject.record)
         entered = form.first_entries() | {"request_id": [visit.new_request_id()]}
         return _show_form(form, entered, _way_back(screen, visit.query), [], 200)
     return _show_page(visit, page_named(screen.name))
@@ -60,7 +64,11 @@ def act(module: str, verb: str, visit: SignedIn, sent: OwnForm) -> Response:
         refusal = as_refusal(error)
         if isinstance(refusal, IdempotencyConflict):
             refusal = IdempotencyConflict("This form was carried out already, with other values. Open a new one.")
-        return _show_form(open_form(visit, action, entered), entered, back, _problems(refusal), refusal.status)
+        form = open_form(visit, action, entered)
+        if isinstance(refusal, VersionConflict) and action.edits and form.subject:
+            conflict = edits.merge(visit, action, form.fields, form.subject.record, entered)
+            return _show_form(replace(form, conflict=conflict), conflict.entered, back, [], refusal.status)
+        return _show_form(form, entered, back, _problems(refusal), refusal.status)
     return RedirectResponse(notice.next_url, 303)
 
 

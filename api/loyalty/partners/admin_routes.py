@@ -6,6 +6,7 @@ from api.calls import AdminCall, needs
 from lumbung.core import refs
 from lumbung.core.paging import Listing, Window
 from lumbung.core.records import Id, Input
+from lumbung.core.versions import Versioned
 from lumbung.loyalty.partners import service
 from lumbung.loyalty.partners.schemas import Credentials, NewPartner, Partner, PartnerEdit
 from lumbung.staff.permissions import Permission
@@ -19,6 +20,10 @@ class PartnerRef(Input):
     partner_id: refs.Serial[Id]
 
 
+class EditablePartner(Partner, Versioned):
+    edit_type = PartnerEdit
+
+
 @router.post("/list")
 def list_partners(body: Window, call: Manager) -> Listing[Partner]:
     with call.begin() as conn:
@@ -26,9 +31,9 @@ def list_partners(body: Window, call: Manager) -> Listing[Partner]:
 
 
 @router.post("/detail")
-def detail(body: PartnerRef, call: Manager) -> Partner:
+def detail(body: PartnerRef, call: Manager) -> EditablePartner:
     with call.begin() as conn:
-        return service.get(conn, body.partner_id)
+        return EditablePartner.of(service.get(conn, body.partner_id))
 
 
 @router.post("/create")
@@ -39,9 +44,9 @@ def create(body: NewPartner, call: Manager) -> Credentials:
 
 
 @router.post("/update")
-def update(body: PartnerEdit, call: Manager) -> Partner:
+def update(body: PartnerEdit, call: Manager) -> EditablePartner:
     with call.begin() as conn:
-        return service.update(conn, call.clock, call.admin, body)
+        return EditablePartner.of(service.update(conn, call.clock, call.admin, body))
 
 
 @router.post("/rotate-secret")

@@ -6,6 +6,7 @@ from api.calls import AdminCall, needs
 from lumbung.core import refs
 from lumbung.core.paging import Listing, Window
 from lumbung.core.records import Id, Input
+from lumbung.core.versions import Versioned
 from lumbung.loyalty.spending import catalogue, games, gifts
 from lumbung.loyalty.spending.catalogue import Gift, GiftEdit, NewGift
 from lumbung.loyalty.spending.games import Spend, SpendSearch
@@ -22,6 +23,10 @@ class GiftRef(Input):
     gift_id: refs.Serial[Id]
 
 
+class EditableGift(Gift, Versioned):
+    edit_type = GiftEdit
+
+
 @router.post("/gift/list")
 def list_gifts(body: Window, call: Manager) -> Listing[Gift]:
     with call.begin() as conn:
@@ -29,9 +34,9 @@ def list_gifts(body: Window, call: Manager) -> Listing[Gift]:
 
 
 @router.post("/gift/detail")
-def gift_detail(body: GiftRef, call: Manager) -> Gift:
+def gift_detail(body: GiftRef, call: Manager) -> EditableGift:
     with call.begin() as conn:
-        return catalogue.get(conn, call.clock, body.gift_id)
+        return EditableGift.of(catalogue.get(conn, call.clock, body.gift_id))
 
 
 @router.post("/gift/create")
@@ -41,10 +46,10 @@ def create_gift(body: NewGift, call: Manager) -> Gift:
 
 
 @router.post("/gift/update")
-def update_gift(body: GiftEdit, call: Manager) -> Gift:
+def update_gift(body: GiftEdit, call: Manager) -> EditableGift:
     """A higher price or a lower share is announced, and starts a day later."""
     with call.begin() as conn:
-        return catalogue.update(conn, call.clock, call.admin, body)
+        return EditableGift.of(catalogue.update(conn, call.clock, call.admin, body))
 
 
 @router.post("/gift/history")

@@ -6,6 +6,7 @@ from api.calls import AdminCall, needs
 from lumbung.core import refs
 from lumbung.core.paging import Listing
 from lumbung.core.records import Id, Input
+from lumbung.core.versions import Edit
 from lumbung.savings.products import queries, service
 from lumbung.savings.products.schemas import (
     Preview,
@@ -27,7 +28,7 @@ class ProductRef(Input):
     product_id: refs.Product[Id]
 
 
-class StatusChange(ProductRef):
+class StatusChange(ProductRef, Edit):
     status: ProductStatus
 
 
@@ -66,4 +67,4 @@ def update(body: ProductEdit, call: Manager) -> Product:
 @router.post("/set-status")
 def set_status(body: StatusChange, call: Manager) -> Product:
     with call.begin() as conn:
-        return service.set_status(conn, call.clock, call.admin.id, body.product_id, body.status)
+        return service.set_status(conn, call.clock, call.admin.id, body.product_id, body.status, body.version)

@@ -1,7 +1,7 @@
-from lumbung.core.errors import Refusal
+from lumbung.core.errors import Refusal, VersionConflict
 
 
-class SettingChanged(Refusal, code=15001, status=409):
+class SettingChanged(VersionConflict, code=15001, status=409):
     """Someone else saved this setting after you read it. Read it again."""
 
 

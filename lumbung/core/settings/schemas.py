@@ -1,7 +1,8 @@
 from decimal import Decimal
-from typing import ClassVar
+from typing import ClassVar, Self
 
 from pydantic import AfterValidator
+from sqlalchemy import Connection
 
 from lumbung.core.records import Input
 from lumbung.core.terms import NoticePeriod
@@ -13,6 +14,9 @@ class Setting(Input):
     key: ClassVar[str]
     needs_approval: ClassVar[bool] = False
     notice_period: ClassVar[NoticePeriod | None] = None
+
+    def check_change(self, conn: Connection, old: Self) -> None:
+        """Refuses what staff may not newly save. A validator would also refuse to read what is stored already."""
 
 
 def between(lowest: Decimal | int, highest: Decimal | int) -> AfterValidator:

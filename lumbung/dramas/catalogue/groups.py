@@ -6,6 +6,7 @@ from lumbung.core import db, paging, refs
 from lumbung.core.clock import Clock
 from lumbung.core.paging import Listing, Window
 from lumbung.core.records import Id, Input, Record
+from lumbung.core.versions import Edit, Versioned
 from lumbung.dramas.shelf import GROUPS, SortWeight, Visibility
 from lumbung.dramas.texts import PerLanguage, RequiredTitles
 from lumbung.staff.admins import Admin
@@ -23,7 +24,7 @@ class GroupRef(Input):
     group_id: refs.DramaGroup[Id]
 
 
-class GroupChange(GroupRef):
+class GroupChange(GroupRef, Edit):
     titles: RequiredTitles | None = None
     sort_weight: SortWeight | None = None
     status: Visibility | None = None
@@ -34,7 +35,9 @@ class Group(Record):
     titles: PerLanguage
 
 
-class StaffGroup(Group):
+class StaffGroup(Group, Versioned):
+    edit_type = GroupChange
+
     sort_weight: int
     status: Visibility
 
@@ -57,7 +60,11 @@ def create(conn: Connection, clock: Clock, admin: Admin, group: NewGroup) -> Sta
 
 
 def update(conn: Connection, clock: Clock, admin: Admin, change: GroupChange) -> StaffGroup:
-    GROUPS.change(conn, clock, admin, change.group_id, change.model_dump(exclude={"group_id"}, exclude_none=True))
+    GROUPS.lock(conn, change.group_id)
+    change.require_current(detail(conn, change.group_id))
+    GROUPS.change(
+        conn, clock, admin, change.group_id, change.model_dump(exclude={"group_id", "version"}, exclude_none=True)
+    )
     return detail(conn, change.group_id)
 
 

@@ -7,6 +7,7 @@ from lumbung.core import db, paging, refs
 from lumbung.core.clock import Clock
 from lumbung.core.paging import Listing, Page, PageRequest, Window
 from lumbung.core.records import Id, Input, Record, Url
+from lumbung.core.versions import Edit, Versioned
 from lumbung.dramas.shelf import DRAMAS, MATERIALS, Visibility
 from lumbung.dramas.texts import Descriptions, PerLanguage, Pictures, RequiredTitles, WebAddress
 from lumbung.staff.admins import Admin
@@ -29,7 +30,7 @@ class MaterialRef(Input):
     material_id: refs.Serial[Id]
 
 
-class MaterialChange(MaterialRef):
+class MaterialChange(MaterialRef, Edit):
     titles: RequiredTitles | None = None
     descriptions: Descriptions | None = None
     covers: Pictures | None = None
@@ -54,7 +55,9 @@ class Material(Record):
     url: Url | None
 
 
-class StaffMaterial(Material):
+class StaffMaterial(Material, Versioned):
+    edit_type = MaterialChange
+
     status: Visibility
 
 
@@ -81,7 +84,9 @@ def create(conn: Connection, clock: Clock, admin: Admin, material: NewMaterial) 
 
 
 def update(conn: Connection, clock: Clock, admin: Admin, change: MaterialChange) -> StaffMaterial:
-    values = change.model_dump(exclude={"material_id"}, exclude_none=True)
+    MATERIALS.lock(conn, change.material_id)
+    change.require_current(detail(conn, change.material_id))
+    values = change.model_dump(exclude={"material_id", "version"}, exclude_none=True)
     MATERIALS.change(conn, clock, admin, change.material_id, values)
     return detail(conn, change.material_id)
 

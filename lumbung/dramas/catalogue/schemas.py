@@ -5,6 +5,7 @@ from pydantic import Field
 from lumbung.core import refs
 from lumbung.core.paging import PageRequest, Window
 from lumbung.core.records import Choice, Id, Input, Record, UnixTime, Url
+from lumbung.core.versions import Edit, Versioned
 from lumbung.dramas.shelf import SortWeight, Visibility
 from lumbung.dramas.texts import Descriptions, PerLanguage, Pictures, Query, RequiredTitles
 from lumbung.providers.vod import Stream
@@ -75,7 +76,7 @@ class NewDrama(Input):
     sort_weight: SortWeight = 0
 
 
-class DramaChange(DramaRef):
+class DramaChange(DramaRef, Edit):
     """What is left out stays. A `group_id` of null takes the drama out of its group."""
 
     titles: RequiredTitles | None = None
@@ -93,6 +94,8 @@ class DramaSearch(Window):
     group_id: refs.DramaGroup[Id] | None = None
 
 
-class StaffDrama(Drama):
+class StaffDrama(Drama, Versioned):
+    edit_type = DramaChange
+
     status: Visibility
     legacy_id: refs.Serial[int] | None

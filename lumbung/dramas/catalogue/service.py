@@ -39,13 +39,15 @@ def create(conn: Connection, clock: Clock, admin: Admin, drama: NewDrama) -> Sta
 
 
 def update(conn: Connection, clock: Clock, admin: Admin, change: DramaChange) -> StaffDrama:
-    values = change.model_dump(exclude={"drama_id"}, exclude_none=True)
+    values = change.model_dump(exclude={"drama_id", "version"}, exclude_none=True)
     if change.titles:
         values["search_text"] = search_text(change.titles)
     if change.group_id:
         GROUPS.lock(conn, change.group_id)
     elif "group_id" in change.model_fields_set:
         values["group_id"] = None
+    DRAMAS.lock(conn, change.drama_id)
+    change.require_current(detail(conn, change.drama_id))
     DRAMAS.change(conn, clock, admin, change.drama_id, values)
     return detail(conn, change.drama_id)
 

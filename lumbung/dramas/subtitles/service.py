@@ -49,11 +49,12 @@ def attach_upload(conn: Connection, clock: Clock, admin: Admin, episode_id: int,
     audit.record(conn, clock, admin.id, "subtitle.upload", f"episode:{episode_id}", after={language: key})
 
 
-def remove(conn: Connection, clock: Clock, admin: Admin, episode_id: int, language: str) -> None:
+def remove(conn: Connection, clock: Clock, admin: Admin, episode_id: int, language: str) -> bool:
     EPISODES.require(conn, episode_id)
     sql = "DELETE FROM drama_subtitles WHERE episode_id = %(id)s AND language = %(language)s RETURNING file"
     if file := db.scalar(conn, sql, id=episode_id, language=language):
         audit.record(conn, clock, admin.id, "subtitle.delete", f"episode:{episode_id}", before={language: file})
+    return file is not None
 
 
 def of_episode(conn: Connection, files: ObjectStore, episode_id: int) -> list[Subtitle]:

@@ -1,7 +1,7 @@
-from lumbung.core.errors import Refusal
+from lumbung.core.errors import Refusal, VersionConflict
 
 
-class RulesChanged(Refusal, code=17101, status=409):
+class RulesChanged(VersionConflict, code=17101, status=409):
     """Someone else saved these rules after you read them. Read them again."""
 
 

@@ -2,6 +2,7 @@ from pydantic import Field
 
 from lumbung.core import refs
 from lumbung.core.records import Id, Input, Name, Record, UnixTime
+from lumbung.core.versions import Edit
 
 
 class Partner(Record):
@@ -26,7 +27,7 @@ class NewPartner(Input):
     game: bool = Field(False, description="Users may spend in it.")
 
 
-class PartnerEdit(Input):
+class PartnerEdit(Edit):
     """A field that is left out stays as it is."""
 
     partner_id: refs.Serial[Id]

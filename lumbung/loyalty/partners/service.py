@@ -38,7 +38,9 @@ def create(conn: Connection, clock: Clock, admin: Admin, new: NewPartner) -> Cre
 
 
 def update(conn: Connection, clock: Clock, admin: Admin, edit: PartnerEdit) -> Partner:
+    db.execute(conn, "SELECT FROM partners WHERE id = %(id)s FOR NO KEY UPDATE", id=edit.partner_id)
     before = get(conn, edit.partner_id)
+    edit.require_current(before)
     after = db.fetch_one(
         conn,
         Partner,

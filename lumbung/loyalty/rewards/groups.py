@@ -10,6 +10,7 @@ from lumbung.core import db, paging, refs
 from lumbung.core.clock import Clock
 from lumbung.core.paging import Listing, Window
 from lumbung.core.records import Id, Input, Name, Record
+from lumbung.core.versions import Edit
 from lumbung.loyalty.rewards import resources
 from lumbung.loyalty.rewards.errors import ResourceGroupNotFound
 from lumbung.loyalty.rewards.resources import Resource
@@ -49,7 +50,7 @@ class NewGroup(Input):
         return items
 
 
-class GroupEdit(NewGroup):
+class GroupEdit(NewGroup, Edit):
     group_id: refs.RewardGroup[Id]
 
 
@@ -62,7 +63,9 @@ def create(conn: Connection, clock: Clock, admin: Admin, new: NewGroup) -> Group
 
 def update(conn: Connection, clock: Clock, admin: Admin, edit: GroupEdit) -> Group:
     """Rewards that have not been delivered get the new contents. Nothing leaves an inventory."""
+    db.execute(conn, "SELECT FROM resource_groups WHERE id = %(id)s FOR NO KEY UPDATE", id=edit.group_id)
     before = get(conn, edit.group_id)
+    edit.require_current(before)
     db.execute(conn, "UPDATE resource_groups SET name = %(name)s WHERE id = %(id)s", name=edit.name, id=edit.group_id)
     db.execute(conn, "DELETE FROM resource_group_items WHERE group_id = %(id)s", id=edit.group_id)
     after = _fill(conn, edit.group_id, edit.items)

@@ -15,6 +15,7 @@ from lumbung.core.money import Coin, NonNegativeAmount, PositiveCoin, Share
 from lumbung.core.paging import Listing, Window
 from lumbung.core.records import Id, Input, Name, Record, Url
 from lumbung.core.terms import NoticePeriod, TermsChange
+from lumbung.core.versions import Edit
 from lumbung.loyalty.rewards.resources import ImageUrl
 from lumbung.loyalty.spending.errors import GiftNotFound
 from lumbung.messaging.inbox import announcements
@@ -71,7 +72,7 @@ class NewGift(Input):
         return share
 
 
-class GiftEdit(NewGift):
+class GiftEdit(NewGift, Edit):
     gift_id: refs.Serial[Id]
 
 
@@ -91,6 +92,7 @@ def create(conn: Connection, clock: Clock, admin: Admin, new: NewGift) -> Gift:
 def update(conn: Connection, clock: Clock, admin: Admin, edit: GiftEdit) -> Gift:
     db.execute(conn, "SELECT FROM gifts WHERE id = %(id)s FOR NO KEY UPDATE", id=edit.gift_id)
     before = get(conn, clock, edit.gift_id)
+    edit.require_current(before)
     after = db.fetch_one(
         conn,
         Gift,

@@ -11,7 +11,7 @@ from lumbung.core.records import Reason
 from lumbung.core.runtime import Runtime
 from lumbung.payments.errors import WithdrawalNotInReview
 from lumbung.payments.order_numbers import OrderRef
-from lumbung.payments.withdrawals import booking, queries, sending
+from lumbung.payments.withdrawals import booking, queries, sending, waiting
 from lumbung.payments.withdrawals.schemas import RejectionReason, Withdrawal, WithdrawalStatus
 from lumbung.payments.workflow_kinds import WITHDRAWAL_WORKFLOW
 from lumbung.staff import audit
@@ -47,7 +47,8 @@ def approve(runtime: Runtime, admin: Admin, request: Decision) -> Withdrawal:
         if withdrawal.status is not WithdrawalStatus.REVIEW:
             raise WithdrawalNotInReview(status=withdrawal.status)
         approved = queries.update(conn, withdrawal, status=WithdrawalStatus.QUEUED)
-        return _record(conn, runtime.clock, admin, "approve", withdrawal, approved)
+        recorded = _record(conn, runtime.clock, admin, "approve", withdrawal, approved)
+        return waiting.note_obstacle(conn, runtime.clock, recorded)
 
     with runtime.engine.begin() as conn:
         return idempotency.run(conn, f"admin:{admin.id}", "withdrawal-approve", request, Withdrawal, act)

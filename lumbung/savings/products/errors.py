@@ -1,11 +1,11 @@
-from lumbung.core.errors import Refusal
+from lumbung.core.errors import Refusal, VersionConflict
 
 
 class ProductNotFound(Refusal, code=24001, status=404):
     """There is no such product."""
 
 
-class ProductChanged(Refusal, code=24002, status=409):
+class ProductChanged(VersionConflict, code=24002, status=409):
     """The product has changed since you read it. Look at it again."""
 
 

@@ -38,8 +38,12 @@ def edit_product(conn: Connection, clock: Clock, admin_id: int, edit: ProductEdi
     return _change(conn, clock, admin_id, product, edit)
 
 
-def set_status(conn: Connection, clock: Clock, admin_id: int, product_id: int, status: ProductStatus) -> Product:
+def set_status(
+    conn: Connection, clock: Clock, admin_id: int, product_id: int, status: ProductStatus, version: int | None = None
+) -> Product:
     product = queries.lock_product(conn, product_id)
+    if version not in (None, product.version) and status is not product.status:
+        raise ProductChanged(version=product.version)
     if status is ProductStatus.ON_SALE:
         quote(product, 1)
     return _change(conn, clock, admin_id, product, product.model_copy(update={"status": status}))

@@ -26,6 +26,7 @@ from lumbung.staff import scope
 from lumbung.staff.admins import Admin
 from lumbung.staff.users import restrictions
 from lumbung.staff.users.restrictions import RestrictionDetail
+from lumbung.staff.users.service import TypedUser
 
 
 class UserSearch(Window):
@@ -50,7 +51,7 @@ class UserSummary(Record):
     created_at: UnixTime
 
 
-class UserDetail(Profile):
+class UserDetail(Profile, TypedUser):
     restrictions: list[RestrictionDetail]  # type: ignore[assignment]
     status: UserStatus
     inviter_ids: list[refs.User[int]]

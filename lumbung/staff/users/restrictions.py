@@ -84,7 +84,7 @@ def restrict(conn: Connection, runtime: Runtime, admin: Admin, change: NewRestri
     return restriction
 
 
-def lift(conn: Connection, clock: Clock, admin: Admin, change: RestrictionChange) -> None:
+def lift(conn: Connection, clock: Clock, admin: Admin, change: RestrictionChange) -> bool:
     lock_in_scope(conn, admin, change.user_id)
     if before := _in_force(conn, clock, change.user_id, change.kind):
         held.before_staff_change(conn, clock, change.user_id)
@@ -92,6 +92,7 @@ def lift(conn: Connection, clock: Clock, admin: Admin, change: RestrictionChange
         db.execute(conn, sql, id=change.user_id, kind=change.kind, now=clock.now())
         notices.tell(conn, clock, change.user_id, NoticeKind.RESTRICTION_LIFTED, restriction=change.kind)
         log_change(conn, clock, admin, "user.lift_restriction", change, before, None)
+    return before is not None
 
 
 def request_renewal(conn: Connection, clock: Clock, admin: Admin, renewal: Renewal) -> ApprovalRequested:

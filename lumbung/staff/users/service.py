@@ -16,6 +16,7 @@ from lumbung.core.errors import TooManyRequests
 from lumbung.core.records import Id, Input, Reason
 from lumbung.core.runtime import Runtime
 from lumbung.core.tokens import USER_TOKENS
+from lumbung.core.versions import Edit, Versioned
 from lumbung.messaging.notice_texts import NoticeKind
 from lumbung.staff import audit, scope
 from lumbung.staff.admins import Admin
@@ -30,7 +31,14 @@ class UserChange(Input):
     reason: Reason
 
 
-class TypeChange(UserChange):
+class TypeChange(UserChange, Edit):
+    type: UserType
+
+
+class TypedUser(Versioned):
+    edit_type = TypeChange
+
+    user_id: int
     type: UserType
 
 
@@ -43,20 +51,27 @@ def clear_authenticator(conn: Connection, runtime: Runtime, admin: Admin, change
     identities.notify(conn, runtime, change.user_id, NoticeKind.AUTHENTICATOR_CLEARED)
 
 
-def set_type(conn: Connection, clock: Clock, admin: Admin, change: TypeChange) -> None:
+def set_type(conn: Connection, clock: Clock, admin: Admin, change: TypeChange) -> bool:
     user = lock_in_scope(conn, admin, change.user_id)
+    change.require_current(TypedUser(user_id=user.id, type=user.type))
+    if user.type is change.type:
+        return False
     db.execute(conn, "UPDATE users SET type = %(type)s WHERE id = %(id)s", id=user.id, type=change.type)
     log_change(conn, clock, admin, "user.set_type", change, {"type": user.type}, {"type": change.type})
+    return True
 
 
-def clear_profile(conn: Connection, clock: Clock, admin: Admin, change: UserChange) -> None:
+def clear_profile(conn: Connection, clock: Clock, admin: Admin, change: UserChange) -> bool:
     """For a nickname or an avatar that offends or impersonates."""
     user = lock_in_scope(conn, admin, change.user_id)
+    if not (user.nickname or user.avatar):
+        return False
     profile.set_nickname(conn, user.id, "")
     profile.set_avatar(conn, user.id, None)
     log_change(
         conn, clock, admin, "user.clear_profile", change, {"nickname": user.nickname, "avatar": user.avatar}, None
     )
+    return True
 
 
 def sign_out(conn: Connection, runtime: Runtime, admin: Admin, change: UserChange) -> None:

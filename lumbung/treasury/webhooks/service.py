@@ -17,6 +17,7 @@ from lumbung.core.paging import Listing, Window
 from lumbung.core.records import Id, Input, Record, UnixTime, Url
 from lumbung.core.runtime import Runtime
 from lumbung.core.throttle import Throttle
+from lumbung.core.versions import Edit
 from lumbung.ledger.mutations import BizType
 from lumbung.staff import audit
 from lumbung.staff.admins import Admin
@@ -43,7 +44,7 @@ class WebhookRef(Input):
     webhook_id: refs.Webhook[Id]
 
 
-class WebhookChange(WebhookRef):
+class WebhookChange(WebhookRef, Edit):
     """A field that is left out stays as it is."""
 
     url: str | None = Field(None, max_length=2000)
@@ -111,6 +112,7 @@ def update(conn: Connection, clock: Clock, admin: Admin, change: WebhookChange) 
     """Switched off, it keeps its place, and catches up when it is switched on."""
     db.execute(conn, "SELECT FROM webhooks WHERE id = %(id)s FOR NO KEY UPDATE", id=change.webhook_id)
     before = get(conn, change.webhook_id)
+    change.require_current(before)
     event_types = change.event_types if "event_types" in change.model_fields_set else before.event_types
     db.execute(
         conn,

@@ -8,6 +8,7 @@ from lumbung.core import refs
 from lumbung.core.idempotency import RepeatableRequest
 from lumbung.core.paging import Window
 from lumbung.core.records import Id, Reason, Record, UnixTime
+from lumbung.core.versions import Edit, Versioned
 from lumbung.vaults import schedule
 from lumbung.vaults.plan import DAYS_MAX, Plan
 from lumbung.vaults.schedule import Cause, Vault
@@ -50,8 +51,14 @@ class ReleaseAll(Change):
         return "Release everything"
 
 
-class ChangePlan(Change):
+class ChangePlan(Change, Edit):
     plan: Plan
+
+    @model_validator(mode="after")
+    def _version_of_one(self) -> Self:
+        if self.version is not None and self.vault_id is None:
+            raise ValueError("version goes only with vault_id")
+        return self
 
     def apply(self, vault: Vault, now: datetime) -> Vault:
         return vault if vault.plan == self.plan else schedule.on_better_plan(vault, self.plan)
@@ -60,11 +67,23 @@ class ChangePlan(Change):
         return f"Move to the plan {self.plan.name}"
 
 
+class PlannedVault(Versioned):
+    edit_type = ChangePlan
+
+    vault_id: int
+    plan: Plan
+
+
 AnyChange = BringForward | ReleaseAll | ChangePlan
 
 
 class ChangeResult(Record):
     approval_id: refs.Approval[int] | None  # set when the change waits for a second admin
+    changed: bool | None = Field(
+        None,
+        exclude_if=lambda changed: changed is None,
+        description="Of one vault. False if it was empty, or as well off already.",
+    )
 
 
 class MassChange(Record):

@@ -9,7 +9,7 @@ from lumbung.staff.admins import Admin
 from lumbung.vaults import queries
 from lumbung.vaults.changes.applying import SCHEDULE_COLUMNS, save_changed
 from lumbung.vaults.changes.batches import MASS_ACTIONS
-from lumbung.vaults.changes.schemas import AnyChange, ChangeResult
+from lumbung.vaults.changes.schemas import AnyChange, ChangePlan, ChangeResult, PlannedVault
 from lumbung.vaults.errors import VaultNotFound
 
 
@@ -21,8 +21,7 @@ def change_vaults(conn: Connection, clock: Clock, admin: Admin, change: AnyChang
         if missing := set(ids).difference(db.column(conn, named, ids=ids)):
             raise VaultNotFound(vault_id=min(missing))
         if len(ids) == 1:
-            _change_one(conn, clock, admin, change, ids[0])
-            return ChangeResult(approval_id=None)
+            return ChangeResult(approval_id=None, changed=_change_one(conn, clock, admin, change, ids[0]))
     if admin.scope_user_id is not None:
         raise Forbidden("An admin with a data scope changes one vault at a time.")
     ((count, unreleased),) = db.rows(
@@ -43,19 +42,23 @@ def change_vaults(conn: Connection, clock: Clock, admin: Admin, change: AnyChang
     return ChangeResult(approval_id=requested.approval_id)
 
 
-def _change_one(conn: Connection, clock: Clock, admin: Admin, change: AnyChange, vault_id: int) -> None:
-    for before in queries.lock_vaults(conn, [vault_id]):
-        if before.next_release_at and (after := change.apply(before, clock.now())) != before:
-            save_changed(conn, [after])
-            differing = [name for name in SCHEDULE_COLUMNS if getattr(before, name) != getattr(after, name)]
-            audit.record(
-                conn,
-                clock,
-                admin.id,
-                MASS_ACTIONS[type(change)].name,
-                f"vault:{vault_id}",
-                user_id=before.user_id,
-                reason=change.reason,
-                before={name: getattr(before, name) for name in differing},
-                after={name: getattr(after, name) for name in differing},
-            )
+def _change_one(conn: Connection, clock: Clock, admin: Admin, change: AnyChange, vault_id: int) -> bool:
+    (before,) = queries.lock_vaults(conn, [vault_id])
+    if isinstance(change, ChangePlan):
+        change.require_current(PlannedVault(vault_id=vault_id, plan=before.plan))
+    if not before.next_release_at or (after := change.apply(before, clock.now())) == before:
+        return False
+    save_changed(conn, [after])
+    differing = [name for name in SCHEDULE_COLUMNS if getattr(before, name) != getattr(after, name)]
+    audit.record(
+        conn,
+        clock,
+        admin.id,
+        MASS_ACTIONS[type(change)].name,
+        f"vault:{vault_id}",
+        user_id=before.user_id,
+        reason=change.reason,
+        before={name: getattr(before, name) for name in differing},
+        after={name: getattr(after, name) for name in differing},
+    )
+    return True
