@@ -4,9 +4,10 @@ from typing import Annotated
 
 from pydantic import Field
 
+from lumbung.core import refs
 from lumbung.core.idempotency import RepeatableRequest
 from lumbung.core.paging import Window
-from lumbung.core.records import BIGINT_MAX, Id, Input, Name, Reason, Record, UnixTime
+from lumbung.core.records import BIGINT_MAX, FirstDay, Id, Input, LastDay, Name, Reason, Record, UnixTime
 
 OWN_SOURCE = "lumbung"
 
@@ -63,7 +64,7 @@ class PartnerAward(Input):
 
 
 class Adjustment(RepeatableRequest):
-    user_id: Id
+    user_id: refs.User[Id]
     delta: Delta
     note: Reason
 
@@ -87,9 +88,9 @@ class PointEntry(Record):
 
 
 class StaffPointEntry(PointEntry):
-    user_id: int
+    user_id: refs.User[int]
     actor_user_id: int | None
-    admin_id: int | None
+    admin_id: refs.Admin[int] | None
     note: str | None
 
 
@@ -105,11 +106,11 @@ class LogQuery(Input):
 
 
 class PointSearch(Window):
-    user_id: Id | None = None
+    user_id: refs.User[Id] | None = None
     reason: PointReason | None = None
     source_app: Name | None = None
-    since: UnixTime | None = None
-    until: UnixTime | None = Field(None, description="Exclusive.")
+    since: FirstDay | None = None
+    until: LastDay | None = Field(None, description="Exclusive.")
 
 
 class PointTotal(Record):
