@@ -59,8 +59,10 @@ def backfill(
 def load(
     user_totals: Annotated[list[Path], _files("user_id, star_id, hours.")],
     asset_totals: Annotated[list[Path], _files("asset_id, season_hours, lifetime_hours.")],
-    rewards: Annotated[list[Path], _files("Already paid: user_id, star_id, level, points.")],
-    exhibitions: Annotated[list[Path], _files("Of the open season: source_id, user_id, star_id, asset_id, hours.")],
+    rewards: Annotated[list[Path], _files("Already paid: user_id, star_id, points and perhaps level.")],
+    exhibitions: Annotated[
+        list[Path], _files("Of the open season: source_id, user_id, star_id, asset_id, hours and perhaps deleted.")
+    ],
     past_exhibitions: Annotated[list[Path], _files("Of earlier seasons, with the same columns.")],
     decimal_mark: Mark = None,
     dry_run: DryRun = False,
@@ -81,8 +83,10 @@ def load(
     )
     with _all_or_nothing(data_dir, dry_run) as (conn, clock):
         loaded = backfill.load(conn, clock, old)
-    counts = ", ".join(f"{count} {name.replace('_', ' ')}" for name, count in loaded)
+    counts = ", ".join(f"{count} {name.replace('_', ' ')}" for name, count in loaded if name != "deleted")
     typer.echo(f"{'Would load' if dry_run else 'Loaded'} {counts}.")
+    if loaded.deleted:
+        typer.echo(f"Left out {loaded.deleted} deleted exhibitions.")
 
 
 @contextmanager

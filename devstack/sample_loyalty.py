@@ -7,8 +7,9 @@ from sqlalchemy import Connection
 
 from lumbung.core import db
 from lumbung.core.clock import Clock
+from lumbung.loyalty.ladders import TRACKS, Ladder
 from lumbung.loyalty.levels import rules, tiers
-from lumbung.loyalty.levels.rules import TRACKS, Ladder, Rule, RulesEdit
+from lumbung.loyalty.levels.rules import Rule, RulesEdit
 from lumbung.loyalty.levels.tiers import NewTier
 from lumbung.loyalty.partners import service as partners
 from lumbung.loyalty.partners.schemas import NewPartner

@@ -30,25 +30,51 @@ class ValueChange(Reply):
     at: datetime
 
 
-class Track(Reply):
+class Resource(Reply):
+    resource_id: int
+    name: str
+    image_url: str | None
+
+
+class TrackDisplay(Reply):
     track: str
+    name: str
+    description: str | None
+    icon_url: str | None
+    color: str | None
+
+
+class Track(TrackDisplay):
     level: int
+    level_name: str | None
+    tier_id: int | None
     tier: str | None
+    frame: Resource | None
+    badge: Resource | None
 
 
 class OwnTrack(Track):
     total: Decimal
+    current_threshold: Decimal | None
     next_threshold: Decimal | None
 
 
 class Level(Reply):
     level: int
+    name: str | None
     threshold: Decimal
 
 
-class TrackRules(Reply):
-    track: str
+class Tier(Reply):
+    tier_id: int
+    name: str
+    min_level: int
+    max_level: int
+
+
+class TrackRules(TrackDisplay):
     levels: list[Level]
+    tiers: list[Tier]
 
 
 class LevelChange(Reply):
@@ -70,6 +96,7 @@ class AssetHours(Reply):
     season_hours: Decimal
     lifetime_hours: Decimal
     level: int
+    level_follows_season: bool
 
 
 class Exhibition(Reply):
@@ -106,6 +133,8 @@ class _WrappedLog(Reply):
 class Reward(Reply):
     reward_id: int
     source: str
+    scope: str
+    milestone: int
     status: str
     points: int
     earned_at: datetime
@@ -189,8 +218,15 @@ class LoyaltyCalls(PagingTransport):
         """Newest first. It takes `limit`, `before_id` and `reason`."""
         return self.get("/auth/me/moemoepoint/log", _WrappedLog, **query).data
 
-    def rewards(self, source: str | None = None) -> Iterator[Reward]:
-        return self.pages("/v1/reward/list", Reward, source=source)
+    def rewards(
+        self,
+        source: str | None = None,
+        *,
+        track: str | None = None,
+        level: int | None = None,
+        tier_id: int | None = None,
+    ) -> Iterator[Reward]:
+        return self.pages("/v1/reward/list", Reward, source=source, track=track, level=level, tier_id=tier_id)
 
     def inventory(self, **filters: object) -> Iterator[InventoryItem]:
         """The filters are `type` and `include_expired`."""

@@ -1,6 +1,7 @@
 from api.features import ApiFeature
 from api.loyalty.exhibitions import admin_routes as exhibitions_admin_routes
 from api.loyalty.exhibitions import app_routes as exhibitions_app_routes
+from api.loyalty.growth import admin_routes as growth_admin_routes
 from api.loyalty.growth import app_routes as growth_app_routes
 from api.loyalty.levels import admin_routes as levels_admin_routes
 from api.loyalty.partners import admin_routes as partners_admin_routes
@@ -27,6 +28,7 @@ FEATURE = ApiFeature(
     ],
     admin_routers=[
         exhibitions_admin_routes.router,
+        growth_admin_routes.router,
         levels_admin_routes.router,
         partners_admin_routes.router,
         points_admin_routes.router,
@@ -35,7 +37,11 @@ FEATURE = ApiFeature(
     ],
     screens=SCREENS,
     menu=[
-        Section(Group.ENGAGEMENT, "Growth", "level/ladders tier/list level/standings level/changes rebuild/list"),
+        Section(
+            Group.ENGAGEMENT,
+            "Growth",
+            "level/ladders track/list tier/list level/standings level/changes rebuild/list",
+        ),
         Section(Group.ENGAGEMENT, "Rewards", "reward/list resource/list resource-group/list"),
         Section(
             Group.ENGAGEMENT,

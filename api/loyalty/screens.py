@@ -4,10 +4,14 @@ from api.screens import words
 from api.screens.kinds import NEW_SECRET, Action, Page, Screen, Source, Table, status_in
 
 REWARD_GROUPS = Source("resource-group/list", "group_id")
-BADGES = Source("resource/list", "resource_id", keep=lambda resource: resource.type == "BADGE")
-_FRAMES = Source("resource/list", "resource_id", keep=lambda resource: resource.type == "AVATAR_FRAME")
+# Inactive ones are listed too, or an edit would drop the one in use without a word.
+_resources = partial(
+    Source, "resource/list", "resource_id", lambda each: each.name if each.active else f"{each.name} (inactive)"
+)
+BADGES = _resources(keep=lambda resource: resource.type == "BADGE")
+_FRAMES = _resources(keep=lambda resource: resource.type == "AVATAR_FRAME")
 _tier_editor = partial(Action, choices={"frame_id": _FRAMES, "badge_id": BADGES, "group_id": REWARD_GROUPS})
-_group_editor = partial(Action, choices={"resource_id": Source("resource/list", "resource_id")})
+_group_editor = partial(Action, choices={"resource_id": _resources()})
 _named = partial(Page, heading=lambda record: record.name)
 _on_partner = partial(Action, about="partner_id", subject="partner/detail")
 _GIFT_NOTICE = "A higher price or a lower share is announced and starts a day later. Until then the old one applies."
@@ -41,14 +45,25 @@ SCREENS: list[Screen] = [
         about="user_id",
         columns="created_at as Time, ladder, user_id, scope, from_level, to_level, total, cause",
     ),
+    Table("track/list", "Tracks", columns="name, track, active, on_profile, sort_weight", opens="track/detail"),
+    _named("track/detail", "Track", about="track", buttons="track/update"),
+    Action("track/update", "Edit", about="track", subject="track/detail", edits=True),
     Table(
         "tier/list",
         "Tiers",
-        columns="name, track, min_level as From level, max_level as To level",
+        columns="name, track, min_level as From level, max_level as To level, active, "
+        "frame_name as Frame, frame_active, badge_name as Badge, badge_active",
         opens="tier/detail",
         buttons="tier/create",
     ),
-    _named("tier/detail", "Tier", about="tier_id", buttons="tier/update tier/delete"),
+    _named(
+        "tier/detail",
+        "Tier",
+        about="tier_id",
+        columns="track, min_level as From level, max_level as To level, active, "
+        "frame_name as Frame, frame_active, badge_name as Badge, badge_active, group_id",
+        buttons="tier/update tier/delete",
+    ),
     _tier_editor("tier/create", "New tier"),
     _tier_editor("tier/update", "Edit", about="tier_id", subject="tier/detail", edits=True),
     Action(
@@ -67,7 +82,7 @@ SCREENS: list[Screen] = [
         "reward/list",
         "Rewards earned",
         about="user_id",
-        columns="reward_id, user_id, status, source, milestone, group_name as Bundle, points, earned_at",
+        columns="reward_id, user_id, status, source, scope, milestone, group_name as Bundle, points, earned_at",
         opens="reward/detail",
     ),
     Page("reward/detail", "Reward", about="reward_id", buttons="reward/retry", workflow="reward-{reward_id}"),

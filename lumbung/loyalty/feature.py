@@ -1,6 +1,8 @@
 from lumbung.core.features import Feature
 from lumbung.loyalty.exhibitions import errors as exhibitions_errors
 from lumbung.loyalty.exhibitions.repairs import REPAIR, REPAIR_WORKFLOW
+from lumbung.loyalty.exhibitions.settings import ExhibitionSettings
+from lumbung.loyalty.growth import errors as growth_errors
 from lumbung.loyalty.growth.checks import tracks_match_facts
 from lumbung.loyalty.growth.service import GROWTH_WORKFLOW
 from lumbung.loyalty.levels import errors as levels_errors
@@ -16,7 +18,16 @@ from lumbung.loyalty.spending import errors as spending_errors
 from lumbung.loyalty.spending.activity import GAMES, GIFTS_RECEIVED, GIFTS_SENT
 
 FEATURE = Feature(
-    errors=[exhibitions_errors, levels_errors, partners_errors, points_errors, rewards_errors, spending_errors],
+    errors=[
+        exhibitions_errors,
+        growth_errors,
+        levels_errors,
+        partners_errors,
+        points_errors,
+        rewards_errors,
+        spending_errors,
+    ],
+    settings=[ExhibitionSettings],
     actions=[REPAIR],
     workflows=[GROWTH_WORKFLOW, REBUILD_WORKFLOW, REPAIR_WORKFLOW, REWARD_WORKFLOW],
     checks=[points_match_entries, tracks_match_facts],

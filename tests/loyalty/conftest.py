@@ -8,6 +8,7 @@ from lumbung.core import sweep
 from lumbung.ledger.mutations import Account, BizType, Currency, income
 from lumbung.ledger.posting import apply_mutations
 from lumbung.loyalty.growth.service import GROWTH_WORKFLOW
+from lumbung.loyalty.levels import rebuilds
 from lumbung.loyalty.rewards.service import REWARD_WORKFLOW
 from tests.support.http import Api
 from tests.support.people import new_key
@@ -145,6 +146,18 @@ def transact(runtime):
             return function(conn, runtime.clock, *arguments)
 
     return call
+
+
+@pytest.fixture
+def rebuild(admin, transact, catch_up):
+    def run():
+        started = admin.ok("/v1/admin/rebuild/start", request_id=new_key(), ladder="WEALTH", reason="New rules")
+        while not transact(rebuilds.do_batch, started["rebuild_id"]).finished_at:
+            pass
+        catch_up()
+        return admin.ok("/v1/admin/rebuild/detail", rebuild_id=started["rebuild_id"])
+
+    return run
 
 
 @pytest.fixture

@@ -1,3 +1,4 @@
+from lumbung.loyalty.exhibitions.settings import ExhibitionSettings
 from tests.support.http import outcome
 from tests.support.waiting import race
 
@@ -22,7 +23,7 @@ def test_an_exhibition_counts_and_pays_once_however_it_is_repeated(make_user, ma
     assert sorted(reply.pop("applied") for reply in replies) == [False] * 9 + [True]
     star = {"star_id": "moon", "hours": "12.5", "level": 2, "next_threshold": "18"}
     asset = {"asset_id": "poster", "season_id": 1, "season_hours": "12.5", "lifetime_hours": "12.5", "level": 1}
-    assert replies == [{"star": star, "asset": asset | {"next_threshold": "100"}}] * 10
+    assert replies == [{"star": star, "asset": asset | {"next_threshold": "100", "level_follows_season": False}}] * 10
     assert not gallery.ok(REPORT, **exhibition(user, "e1", "12.50"))["applied"]
     for change in ({"hours": "13"}, {"star_id": "sun"}, {"asset_id": "card"}, {"user_id": make_user().id}):
         assert gallery.refused(REPORT, **exhibition(user, "e1", "12.5") | change) == (409, "EXHIBITION_CONFLICT")
@@ -71,9 +72,32 @@ def test_closing_a_season_archives_its_totals_and_loses_no_racing_report(make_us
     assert int(first["hours"]) + int(second["hours"]) == 13
     assert admin.ok("/v1/admin/season/close", season_id=2)["hours"] == second["hours"]
     assert admin.ok("/v1/admin/season/totals", season_id=1)["items"] == [
-        {"asset_id": "poster", "hours": first["hours"]}
+        {"asset_id": "poster", "hours": first["hours"], "level": 0}
     ]
     asset = user.ok("/v1/exhibition/asset", asset_id="poster")
     assert (asset["season_id"], asset["season_hours"], asset["lifetime_hours"]) == (3, "0", "13")
     assert not gallery.ok(REPORT, **exhibition(user, "first", 5))["applied"]
     assert admin.refused("/v1/admin/season/close", season_id=9) == (404, "SEASON_NOT_FOUND")
+
+
+def test_by_a_setting_an_assets_level_starts_again_with_each_season(
+    make_user, make_partner, admin, save_rules, set_setting, clock
+):
+    user, gallery = make_user(), make_partner()
+    save_rules("ASSET_HOURS", 10, 20, 30)
+
+    def level(asset=None):
+        asset = asset or user.ok("/v1/exhibition/asset", asset_id="poster")
+        return asset["level"], asset["next_threshold"], asset["level_follows_season"]
+
+    set_setting(ExhibitionSettings(level_follows_season=True))
+    assert level(gallery.ok(REPORT, **exhibition(user, "e1", 25))["asset"]) == (2, "30", True)
+    admin.ok("/v1/admin/season/close", season_id=1)
+    assert level() == (0, "10", True)
+    assert level(gallery.ok(REPORT, **exhibition(user, "e2", 10))["asset"]) == (1, "20", True)
+    set_setting(ExhibitionSettings())
+    assert level() == (3, None, False)
+
+    clock.advance(1)
+    save_rules("ASSET_HOURS", 1, 2, 3)
+    assert [admin.ok("/v1/admin/season/totals", season_id=n)["items"][0]["level"] for n in (1, 2)] == [2, 3]

@@ -7,10 +7,9 @@ from cli.catalog import CATALOG
 from devstack import sample_loyalty
 from lumbung.loyalty.growth import service as growth
 from lumbung.loyalty.growth.schemas import Fact
+from lumbung.loyalty.ladders import Ladder
 from lumbung.loyalty.levels import rebuilds
-from lumbung.loyalty.levels.rules import Ladder
 from lumbung.treasury.book_checks.verify import verify_books
-from tests.support.people import new_key
 from tests.support.waiting import DAY, race
 
 
@@ -29,18 +28,6 @@ def rewards(user):
 
 def owned(user, **filters):
     return {item["resource_id"]: item["expires_at"] for item in user.ok("/v1/reward/inventory", **filters)["items"]}
-
-
-@pytest.fixture
-def rebuild(admin, transact, catch_up):
-    def run():
-        started = admin.ok("/v1/admin/rebuild/start", request_id=new_key(), ladder="WEALTH", reason="New rules")
-        while not transact(rebuilds.do_batch, started["rebuild_id"]).finished_at:
-            pass
-        catch_up()
-        return admin.ok("/v1/admin/rebuild/detail", rebuild_id=started["rebuild_id"])
-
-    return run
 
 
 def test_one_gift_fact_delivered_five_times_counts_once(make_user, give, transact):
@@ -120,7 +107,7 @@ def test_rules_must_rise_and_name_the_version_that_was_read(admin, save_rules):
     assert admin.ok("/v1/admin/level/versions", ladder="WEALTH")["total"] == 2
 
 
-def test_tiers_cannot_overlap_and_need_a_frame_and_a_badge(admin, make_tier, sql):
+def test_tiers_cannot_overlap_and_take_only_frames_and_badges(admin, make_tier, sql):
     tier = make_tier("WEALTH", 5, 10)
     frame, badge = tier["frame_id"], tier["badge_id"]
 

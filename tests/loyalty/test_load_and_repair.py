@@ -24,7 +24,9 @@ def step(transact):
 
 @pytest.fixture
 def preview(admin, step):
-    return lambda: step(admin.ok("/v1/admin/repair/start", request_id=new_key(), reason="Counted twice"))
+    return lambda **asked: step(
+        admin.ok("/v1/admin/repair/start", request_id=new_key(), reason="Counted twice", **asked)
+    )
 
 
 def standing(user):
@@ -149,3 +151,64 @@ def test_a_rejected_repair_changes_nothing_and_frees_the_way(doubled, admin, pre
     assert step(repair)["status"] == "CANCELLED"
     assert preview()["status"] == "AWAITING_APPROVAL"
     assert everything() == before
+
+
+def test_a_repair_leaves_a_total_without_exhibitions_alone_unless_asked(
+    doubled, make_user, load, preview, step, approve
+):
+    user = make_user()
+    load(
+        user_totals=f"user_id,star_id,hours\n{user.id},moon,13\n",
+        asset_totals="asset_id,season_hours,lifetime_hours\nmug,13,60\n",
+        rewards=f"user_id,star_id,points\n{user.id},moon,10\n{user.id},moon,20\n",
+    )
+
+    def repaired(**asked):
+        repair = preview(**asked)
+        approve(repair)
+        assert step(repair)["status"] == "APPLIED"
+        mug = user.ok("/v1/exhibition/asset", asset_id="mug")
+        return standing(user), mug["season_hours"], mug["lifetime_hours"]
+
+    assert repaired() == (("13", 2, 0), "13", "60")
+    assert standing(doubled.user) == ("14", 2, 30)
+    assert preview()["status"] == "NOTHING_TO_DO"
+    assert repaired(reset_without_exhibitions=True) == (("0", 0, -30), "0", "47")
+
+
+def test_a_load_takes_zero_hours_and_leaves_out_deleted_exhibitions(make_user, load, make_partner, sql):
+    user = make_user()
+    kept = ("", "0", "FALSE", "no", "NULL", "\\N", "25569", "0000-00-00 00:00:00", "0001-01-01T00:00:00Z", "01/01/1970")
+    deleted = ("1", "TRUE", "ya", "1714521600000", "2024-05-01 10:00:00+07", "01/05/2024", "1 May 2024")
+    header = "source_id,user_id,star_id,asset_id,hours,Deleted at\n"
+    rows = [f"k{n},{user.id},moon,poster,0,{mark}\n" for n, mark in enumerate(kept)]
+    rows += [f"d{n},42,moon,poster,5,{mark}\n" for n, mark in enumerate(deleted)]
+    files = {
+        "exhibitions": header + "".join(rows),
+        "past_exhibitions": f"source_id,user,star,asset,hours,is_deleted\nk0,{user.id},moon,poster,3,yes\n",
+    }
+
+    assert load(**files).endswith(" 10 exhibitions.\nLeft out 8 deleted exhibitions.\n")
+    assert " 0 exhibitions." in load(**files)
+    assert sql("SELECT source_id, hours FROM exhibitions ORDER BY 1") == [(f"k{n}", 0) for n in range(10)]
+    assert make_partner().refused(REPORT, **exhibition(user, "k0", 1)) == (409, "EXHIBITION_CONFLICT")
+    assert "row 2: deleted_at is 'maybe'" in load(exhibitions=f"{header}x,{user.id},moon,poster,1,maybe")
+    assert "'k1' is marked as deleted, but is stored" in load(exhibitions=f"{header}k1,{user.id},moon,poster,0,1")
+
+
+def test_a_load_works_out_a_rewards_level_from_its_points(make_user, admin, load, save_rules, sql):
+    user = make_user().id
+    levels = [{"level": n, "threshold": str(n), "points": paid} for n, paid in enumerate((10, 10, 50, 10), 1)]
+    admin.ok("/v1/admin/level/save-rules", ladder="USER_HOURS", version=0, levels=levels)
+    rows = ("moon,,50", "moon,,10", "moon,1,10", "moon,,10", "sun,,10", "sun,,0")
+    text = "user_id,star_id,level,points\n" + "".join(f"{user},{row}\n" for row in rows)
+
+    assert "row 8: no level of USER_HOURS pays 15 points" in load(rewards=f"{text}{user},sun,,15")
+    assert "row 8: each level that pays 50 points already has a row" in load(rewards=f"{text}{user},moon,,50")
+    assert " 5 rewards" in load(rewards=text)
+    assert sql("SELECT scope, milestone, points FROM rewards ORDER BY 1, 2") == [
+        *[("moon", each["level"], each["points"]) for each in levels],
+        ("sun", 1, 10),
+    ]
+    save_rules("USER_HOURS", 1, 2, 3, 4, 5)
+    assert " 0 rewards" in load(rewards=text)

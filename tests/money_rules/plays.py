@@ -422,6 +422,7 @@ HOSTILE_SETTINGS = {
     "accounts.invites": [{"aliases": {}}],
     "content": [{"topup_packs": []}],
     "vip": [{}],
+    "exhibitions": [{"level_follows_season": True}],
     "dramas": [{"comments_per_user_per_minute": 1}],
 }
 

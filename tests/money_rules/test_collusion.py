@@ -38,7 +38,8 @@ HARMLESS = {
         "webhook/delivery webhook/test"
     ),
     "Points, levels and rewards cannot reach the ledger.": (
-        "points/* level/* tier/* rebuild/* repair/* season/* resource/* resource-group/* reward/* partner/rotate-secret"
+        "points/* level/* track/* tier/* rebuild/* repair/* season/* resource/* resource-group/* reward/* "
+        "partner/rotate-secret"
     ),
     "Dramas cost nothing.": (
         "drama*/* episode/* video/* subtitle*/* comment/* sensitive-word/* files/drama-picture files/subtitle"

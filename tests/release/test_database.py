@@ -90,6 +90,19 @@ class TestARelease:
         assert f" {sql('SELECT count(*) FROM kyc_records')[0][0]}  kyc_records.document_hash" in rotated.stdout
         assert upgrade(lookup_key="1" * 32) == "None"
 
+    def test_keeps_its_levels_and_the_repair_that_it_showed(self, release, runtime, engine, app, sql):
+        sql("INSERT INTO exhibition_repairs (reason, preview, requested_by, requested_at) VALUES ('Why', 1, 1, now())")
+        standings = sql("SELECT * FROM standings ORDER BY id")
+        with engine.begin() as conn:
+            schema.upgrade(conn)
+        user_id = json.loads((release / "replies.json").read_text())["user_id"]
+        wealth, *others = app.with_token(user_tokens(runtime, user_id).access_token).ok("/v1/growth/overview")["items"]
+
+        assert sql("SELECT * FROM standings ORDER BY id") == standings
+        assert (wealth["level"], wealth["current_threshold"], wealth["frame"]["name"]) == (2, "20", "Rattan frame")
+        assert [each["track"] for each in others] == ["CHARM", "GAME"]
+        assert sql("SELECT reset_without_exhibitions FROM exhibition_repairs") == [(True,)]
+
     def test_opens_whole_and_goes_on(self, release, runtime, engine, clock, app, settle, sql, make_admin):
         seen = json.loads((release / "replies.json").read_text())
         clock.moment = datetime.fromisoformat(seen["now"])

@@ -5,9 +5,11 @@ from lumbung.core.paging import Page, PageRequest
 from lumbung.core.records import Input, Record
 from lumbung.loyalty.exhibitions import queries
 from lumbung.loyalty.exhibitions.schemas import AssetHours, Exhibition, OutsideId, StarHours
+from lumbung.loyalty.exhibitions.settings import ExhibitionSettings
+from lumbung.loyalty.ladders import Ladder
 from lumbung.loyalty.levels import queries as level_queries
 from lumbung.loyalty.levels import rules
-from lumbung.loyalty.levels.rules import Ladder, Rule
+from lumbung.loyalty.levels.rules import Rule
 from lumbung.loyalty.levels.schemas import LevelChange
 
 router = APIRouter(prefix="/v1/exhibition", tags=["exhibition"])
@@ -31,8 +33,9 @@ def stars(body: PageRequest, call: SignedInUser) -> Page[StarHours]:
 
 @router.post("/asset")
 def asset_hours(body: AssetRef, call: SignedInUser) -> AssetHours:
+    settings = call.runtime.settings.get(ExhibitionSettings)
     with call.begin() as conn:
-        return queries.asset_hours(conn, body.asset_id)
+        return queries.asset_hours(conn, settings, body.asset_id)
 
 
 @router.post("/list")

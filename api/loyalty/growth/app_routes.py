@@ -5,8 +5,7 @@ from lumbung.core.paging import Items, Page, PageRequest
 from lumbung.core.records import Id, Input
 from lumbung.loyalty.growth import queries
 from lumbung.loyalty.growth.schemas import TrackGuide, TrackLook, TrackOverview
-from lumbung.loyalty.levels import queries as level_queries
-from lumbung.loyalty.levels.rules import TRACKS, Track
+from lumbung.loyalty.ladders import Track
 from lumbung.loyalty.levels.schemas import LevelChange
 
 router = APIRouter(prefix="/v1/growth", tags=["growth"])
@@ -26,7 +25,7 @@ class LevelHistoryRequest(PageRequest):
 
 @router.post("/overview")
 def overview(body: Nothing, call: SignedInUser) -> Items[TrackOverview]:
-    """Levels follow a payment by a moment."""
+    """The tracks that are switched on, in the order to show. Levels follow a payment by a moment."""
     with call.begin() as conn:
         return Items(items=queries.overview(conn, call.user_id))
 
@@ -47,4 +46,4 @@ def track_rules(body: TrackRef, call: SignedInUser) -> TrackGuide:
 @router.post("/history")
 def level_history(body: LevelHistoryRequest, call: SignedInUser) -> Page[LevelChange]:
     with call.begin() as conn:
-        return level_queries.changes_of(conn, call.user_id, [body.track] if body.track else TRACKS, body)
+        return queries.history(conn, call.user_id, body.track, body)

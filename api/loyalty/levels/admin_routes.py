@@ -6,9 +6,10 @@ from api.calls import AdminCall, Done, Nothing, needs
 from lumbung.core import refs
 from lumbung.core.paging import Items, Listing, Window
 from lumbung.core.records import Id, Input
+from lumbung.loyalty.ladders import Ladder, Track
 from lumbung.loyalty.levels import queries, rebuilds, rules, tiers
 from lumbung.loyalty.levels.rebuilds import Rebuild, RebuildRequest
-from lumbung.loyalty.levels.rules import Ladder, Rules, RulesEdit, Track, Version
+from lumbung.loyalty.levels.rules import Rules, RulesEdit, Version
 from lumbung.loyalty.levels.schemas import LevelChange, StandingSearch, StandingView
 from lumbung.loyalty.levels.tiers import NewTier, Tier, TierEdit
 from lumbung.staff.permissions import Permission
@@ -83,7 +84,7 @@ def list_changes(body: StandingSearch, call: Reader) -> Listing[LevelChange]:
 @router.post("/tier/list")
 def list_tiers(body: TierSearch, call: Manager) -> Items[Tier]:
     with call.begin() as conn:
-        return Items(items=tiers.of_track(conn, body.track))
+        return Items(items=tiers.search(conn, body.track))
 
 
 @router.post("/tier/detail")
@@ -100,6 +101,7 @@ def create_tier(body: NewTier, call: Manager) -> Tier:
 
 @router.post("/tier/update")
 def update_tier(body: TierEdit, call: Manager) -> Tier:
+    """A field that is left out stays as it is."""
     with call.begin() as conn:
         return tiers.update(conn, call.clock, call.admin, body)
 

@@ -4,6 +4,7 @@ from api.loyalty.partners.calls import AnyPartner, Awarder
 from lumbung.core.records import Id, Input
 from lumbung.loyalty.exhibitions import service
 from lumbung.loyalty.exhibitions.schemas import Report, Reported
+from lumbung.loyalty.exhibitions.settings import ExhibitionSettings
 from lumbung.loyalty.spending import games
 from lumbung.loyalty.spending.games import Spend
 
@@ -17,8 +18,9 @@ class SpendRef(Input):
 @router.post("/report-exhibition")
 def report_exhibition(body: Report, call: Awarder) -> Reported:
     """A repeat gives `applied: false` and the totals as they are now."""
+    settings = call.runtime.settings.get(ExhibitionSettings)
     with call.begin() as conn:
-        return service.report(conn, call.clock, call.partner.name, body)
+        return service.report(conn, call.clock, settings, call.partner.name, body)
 
 
 @router.post("/confirm-spend")

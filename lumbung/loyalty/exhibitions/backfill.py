@@ -15,12 +15,12 @@ from lumbung.core.money import NonNegativeAmount
 from lumbung.core.records import Id, Input, Record, describe_invalid
 from lumbung.core.tables.files import Line
 from lumbung.core.tables.reading import Column
-from lumbung.loyalty.exhibitions import seasons, service
+from lumbung.loyalty.exhibitions import deletions, reward_levels, seasons, service
 from lumbung.loyalty.exhibitions.errors import LoadRefused
-from lumbung.loyalty.exhibitions.schemas import OutsideId, Report
+from lumbung.loyalty.exhibitions.schemas import FinishedExhibition, OutsideId
+from lumbung.loyalty.ladders import Ladder, Level
 from lumbung.loyalty.levels import rules
 from lumbung.loyalty.levels import service as levels
-from lumbung.loyalty.levels.rules import Ladder, Level
 from lumbung.loyalty.levels.schemas import Gain, Holder
 from lumbung.loyalty.points.schemas import DELTA_MAX
 from lumbung.loyalty.rewards import service as rewards
@@ -34,8 +34,8 @@ _HOURS = Column("hours", "number", aliases=("total_hours",))
 
 USER_TOTAL_COLUMNS = [_USER, _STAR, _HOURS]
 ASSET_TOTAL_COLUMNS = [_ASSET, Column("season_hours", "number"), Column("lifetime_hours", "number")]
-REWARD_COLUMNS = [_USER, _STAR, Column("level", "integer"), Column("points", "integer")]
-EXHIBITION_COLUMNS = [Column("source_id"), _USER, _STAR, _ASSET, _HOURS]
+REWARD_COLUMNS = [_USER, _STAR, Column("level", "integer", required=False), Column("points", "integer")]
+EXHIBITION_COLUMNS = [Column("source_id"), _USER, _STAR, _ASSET, _HOURS, *deletions.COLUMNS]
 
 
 class UserTotal(Input):
@@ -63,7 +63,7 @@ class PaidReward(Input):
     points: int = Field(ge=0, le=DELTA_MAX)
 
 
-Fields = TypeVar("Fields", UserTotal, AssetTotal, PaidReward, Report)
+Fields = TypeVar("Fields", UserTotal, AssetTotal, PaidReward, FinishedExhibition)
 
 
 @dataclass(frozen=True)
@@ -82,12 +82,15 @@ class Loaded(Record):
     asset_totals: int
     rewards: int
     exhibitions: int
+    deleted: int  # exhibitions that were left out
 
 
 def load(conn: Connection, clock: Clock, old: OldRecords) -> Loaded:
     """Pays nothing. What was loaded before is passed over."""
     season_id = seasons.lock_open(conn, alone=True)
-    _require_users(conn, [*old.user_totals, *old.rewards, *old.exhibitions, *old.past_exhibitions])
+    (current, deleted), (past, past_deleted) = map(deletions.split, (old.exhibitions, old.past_exhibitions))
+    _require_users(conn, [*old.user_totals, *old.rewards, *current, *past])
+    _require_not_stored(conn, [*deleted, *past_deleted], [*current, *past])
 
     user_totals = _not_loaded_before(conn, UserTotal, old.user_totals, "user_id", "star_id")
     _add(conn, clock, Ladder.USER_HOURS, {Holder(row.user_id, row.star_id): row.hours for row in user_totals})
@@ -96,14 +99,16 @@ def load(conn: Connection, clock: Clock, old: OldRecords) -> Loaded:
     seasons.add_hours(conn, season_id, {row.asset_id: row.season_hours for row in asset_totals})
     paid = [
         Earned(row.user_id, RewardSource.EXHIBITION_LEVEL, row.level, row.star_id, points=row.points)
-        for row in _not_loaded_before(conn, PaidReward, old.rewards, "user_id", "star_id", "level")
+        for row in _not_loaded_before(
+            conn, PaidReward, reward_levels.fill_in(conn, old.rewards), "user_id", "star_id", "level"
+        )
     ]
     loaded = Loaded(
         user_totals=len(user_totals),
         asset_totals=len(asset_totals),
         rewards=rewards.record_paid_elsewhere(conn, clock, paid),
-        exhibitions=_store_exhibitions(conn, clock, old.exhibitions, season_id)
-        + _store_exhibitions(conn, clock, old.past_exhibitions, None),
+        exhibitions=_store_exhibitions(conn, clock, current, season_id) + _store_exhibitions(conn, clock, past, None),
+        deleted=len(deleted) + len(past_deleted),
     )
     audit.record(conn, clock, None, "exhibition.load", f"season:{season_id}", after=loaded)
     return loaded
@@ -114,6 +119,17 @@ def _require_users(conn: Connection, lines: Sequence[Line]) -> None:
     for place, values in lines:
         if values["user_id"] in unknown:
             raise LoadRefused(f"{place}: there is no user {values['user_id']} ({len(unknown)} unknown in all).")
+
+
+def _require_not_stored(conn: Connection, deleted: Sequence[Line], kept: Sequence[Line]) -> None:
+    """An exhibition that was deleted and made again has a row of each kind, and is kept."""
+    places = {values["source_id"]: place for place, values in deleted}
+    gone = places.keys() - {line.values["source_id"] for line in kept}
+    for stored in service.already_reported(conn, sorted(gone)):
+        raise LoadRefused(
+            f"{places[stored.source_id]}: '{stored.source_id}' is marked as deleted, but is stored already, "
+            "and a stored exhibition stays. Remove the row."
+        )
 
 
 def _parse(model: type[Fields], line: Line) -> Fields:
@@ -152,7 +168,7 @@ def _add(conn: Connection, clock: Clock, ladder: Ladder, hours: dict[Holder, Dec
 
 def _store_exhibitions(conn: Connection, clock: Clock, lines: Sequence[Line], season_id: int | None) -> int:
     """Their hours are in the loaded totals already. A row that only repeats another is the same exhibition."""
-    given = [(line.place, _parse(Report, line)) for line in lines]
+    given = [(line.place, _parse(FinishedExhibition, line)) for line in lines]
     known = {row.source_id: row for row in service.already_reported(conn, [row.source_id for _, row in given])}
     new = []
     for place, row in given:
@@ -163,7 +179,7 @@ def _store_exhibitions(conn: Connection, clock: Clock, lines: Sequence[Line], se
     now = clock.now()
     db.copy_rows(
         conn,
-        f"exhibitions ({', '.join(Report.model_fields)}, season_id, recorded_at)",
+        f"exhibitions ({', '.join(FinishedExhibition.model_fields)}, season_id, recorded_at)",
         ((*dict(row).values(), season_id, now) for row in new),
     )
     # Even with no loaded total, each needs a standing for a repair to find.

@@ -12,9 +12,9 @@ from lumbung.core import db, refs
 from lumbung.core.clock import Clock
 from lumbung.core.money import ZERO, Amount, Quantity
 from lumbung.core.records import Choice, Record
+from lumbung.loyalty.ladders import Ladder
 from lumbung.loyalty.levels import rules
 from lumbung.loyalty.levels import service as levels
-from lumbung.loyalty.levels.rules import Ladder
 from lumbung.loyalty.levels.schemas import Holder, Standing
 from lumbung.loyalty.rewards import queries as reward_queries
 from lumbung.loyalty.rewards import service as rewards
@@ -44,10 +44,13 @@ class _Recounted(Standing):
     recounted: Amount
 
 
-def find(conn: Connection) -> list[Difference]:
-    """Only reads. The same data gives the same list, in the same order."""
-    in_seasons = _in_seasons(conn)
-    return [*_of_users(conn), *in_seasons, *_in_lifetimes(conn, in_seasons)]
+def find(conn: Connection, *, reset_without_exhibitions: bool) -> list[Difference]:
+    """Only reads. The same data gives the same list, in the same order.
+
+    A total with no exhibitions may have been loaded without them, so it counts as wrong only on request.
+    """
+    in_seasons = _in_seasons(conn, reset_without_exhibitions)
+    return [*_of_users(conn, reset_without_exhibitions), *in_seasons, *_in_lifetimes(conn, in_seasons)]
 
 
 def apply(conn: Connection, clock: Clock, repair_id: int, differences: Sequence[Difference]) -> None:
@@ -74,14 +77,15 @@ def apply(conn: Connection, clock: Clock, repair_id: int, differences: Sequence[
     rewards.take_back_points(conn, clock, list(reward_ids))
 
 
-def _of_users(conn: Connection) -> list[Difference]:
+def _of_users(conn: Connection, reset: bool) -> list[Difference]:
     wrong = db.fetch_all(
         conn,
         _Recounted,
         f"""SELECT standing.*, coalesce(summed, 0) AS recounted FROM ({levels.OF_LADDER}) standing
             LEFT JOIN (SELECT user_id, star_id AS scope, sum(hours) AS summed FROM exhibitions GROUP BY 1, 2) sums
                 USING (user_id, scope)
-            WHERE total <> coalesce(summed, 0) ORDER BY user_id, scope""",
+            WHERE total <> coalesce(summed, 0) AND (summed IS NOT NULL OR %(reset)s) ORDER BY user_id, scope""",
+        reset=reset,
         ladder=Ladder.USER_HOURS,
     )
     paid: dict[Holder, list[RewardJob]] = defaultdict(list)
@@ -97,7 +101,7 @@ def _of_users(conn: Connection) -> list[Difference]:
     return found
 
 
-def _in_seasons(conn: Connection) -> list[Difference]:
+def _in_seasons(conn: Connection, reset: bool) -> list[Difference]:
     return db.fetch_all(
         conn,
         Difference,
@@ -105,7 +109,9 @@ def _in_seasons(conn: Connection) -> list[Difference]:
                   coalesce(summed, 0) AS hours_after
            FROM season_totals FULL JOIN (SELECT season_id, asset_id, sum(hours) AS summed FROM exhibitions
                                          WHERE season_id IS NOT NULL GROUP BY 1, 2) sums USING (season_id, asset_id)
-           WHERE coalesce(hours, 0) <> coalesce(summed, 0) ORDER BY season_id, asset_id""",
+           WHERE coalesce(hours, 0) <> coalesce(summed, 0) AND (summed IS NOT NULL OR %(reset)s)
+           ORDER BY season_id, asset_id""",
+        reset=reset,
     )
 
 

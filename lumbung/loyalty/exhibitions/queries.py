@@ -6,9 +6,10 @@ from lumbung.core import paging, sql
 from lumbung.core.paging import Listing, Page, PageRequest
 from lumbung.loyalty.exhibitions import seasons
 from lumbung.loyalty.exhibitions.schemas import AssetHours, Exhibition, ExhibitionSearch, StarHours
+from lumbung.loyalty.exhibitions.settings import ExhibitionSettings
+from lumbung.loyalty.ladders import Ladder
 from lumbung.loyalty.levels import queries as level_views
 from lumbung.loyalty.levels import rules
-from lumbung.loyalty.levels.rules import Ladder
 from lumbung.loyalty.levels.schemas import Holder
 from lumbung.staff import scope
 from lumbung.staff.admins import Admin
@@ -33,15 +34,20 @@ def stars_of(conn: Connection, user_id: int, page: PageRequest) -> Page[StarHour
     return Page(items=items, next_cursor=found.next_cursor)
 
 
-def asset_hours(conn: Connection, asset_id: str) -> AssetHours:
-    progress = level_views.progress(conn, rules.current(conn, Ladder.ASSET_HOURS), Holder(None, asset_id))
-    season_id = seasons.open_id(conn)
+def asset_hours(conn: Connection, settings: ExhibitionSettings, asset_id: str) -> AssetHours:
+    """A season's level is worked out and not stored, so the setting can be changed either way and lose nothing."""
+    ruleset, season_id = rules.current(conn, Ladder.ASSET_HOURS), seasons.open_id(conn)
+    lifetime = level_views.progress(conn, ruleset, Holder(None, asset_id))
+    season_hours = seasons.hours_of(conn, season_id, asset_id)
+    level = ruleset.level_at(season_hours) if settings.level_follows_season else lifetime.level
     return AssetHours(
         asset_id=asset_id,
         season_id=season_id,
-        season_hours=seasons.hours_of(conn, season_id, asset_id),
-        lifetime_hours=progress.total,
-        **dict(progress),
+        season_hours=season_hours,
+        lifetime_hours=lifetime.total,
+        level=level,
+        next_threshold=ruleset.threshold_after(level),
+        level_follows_season=settings.level_follows_season,
     )
 
 

@@ -3,6 +3,7 @@
 from collections.abc import Sequence
 from enum import auto
 
+from pydantic import Field
 from sqlalchemy import Connection
 
 from lumbung.core import db, outbox, paging, refs
@@ -16,8 +17,8 @@ from lumbung.core.runtime import Runtime
 from lumbung.loyalty.exhibitions import differences, seasons
 from lumbung.loyalty.exhibitions.differences import Difference, Total
 from lumbung.loyalty.exhibitions.errors import RepairInProgress, RepairNotFound
+from lumbung.loyalty.ladders import Ladder
 from lumbung.loyalty.levels import rules
-from lumbung.loyalty.levels.rules import Ladder
 from lumbung.staff import admins, audit
 from lumbung.staff.admins import Admin
 from lumbung.staff.approvals import Action, Approval
@@ -46,6 +47,7 @@ class Repair(Record):
     repair_id: refs.Serial[int]
     status: RepairStatus
     reason: str
+    reset_without_exhibitions: bool
     preview: int
     approval_id: refs.Approval[int] | None
     requested_by: refs.Admin[int]
@@ -55,6 +57,9 @@ class Repair(Record):
 
 class RepairRequest(RepeatableRequest):
     reason: Reason
+    reset_without_exhibitions: bool = Field(
+        False, description="Also sets to zero each total that has no exhibitions, and takes back its points."
+    )
 
 
 class RepairRef(Input):
@@ -69,9 +74,10 @@ def start(conn: Connection, clock: Clock, admin: Admin, request: RepairRequest) 
     repair = db.fetch_optional(
         conn,
         Repair,
-        """INSERT INTO exhibition_repairs (reason, requested_by, requested_at)
-           VALUES (%(reason)s, %(admin_id)s, %(now)s) ON CONFLICT DO NOTHING RETURNING *, id AS repair_id""",
+        """INSERT INTO exhibition_repairs (reason, reset_without_exhibitions, requested_by, requested_at)
+           VALUES (%(reason)s, %(reset)s, %(admin_id)s, %(now)s) ON CONFLICT DO NOTHING RETURNING *, id AS repair_id""",
         reason=request.reason,
+        reset=request.reset_without_exhibitions,
         admin_id=admin.id,
         now=clock.now(),
     )
@@ -87,7 +93,7 @@ def propose(conn: Connection, clock: Clock, repair_id: int) -> Repair:
     repair = _lock(conn, repair_id)
     if repair.status is not RepairStatus.PREVIEWING:
         return repair
-    if found := differences.find(conn):
+    if found := differences.find(conn, reset_without_exhibitions=repair.reset_without_exhibitions):
         _ask(conn, clock, repair, found)
     else:
         _finish(conn, clock, repair_id, RepairStatus.NOTHING_TO_DO)
@@ -103,7 +109,7 @@ def apply(conn: Connection, clock: Clock, repair_id: int) -> Repair:
     seasons.lock_open(conn, alone=True)
     for ladder in (Ladder.USER_HOURS, Ladder.ASSET_HOURS):
         rules.lock(conn, ladder, to_edit=True)
-    found = differences.find(conn)
+    found = differences.find(conn, reset_without_exhibitions=repair.reset_without_exhibitions)
     if found == _shown(conn, repair):
         differences.apply(conn, clock, repair_id, found)
         _finish(conn, clock, repair_id, RepairStatus.APPLIED)
@@ -162,6 +168,7 @@ def _ask(conn: Connection, clock: Clock, repair: Repair, found: Sequence[Differe
         RepairRef(repair_id=repair.repair_id),
         summary=f"Approve exhibition repair {repair.repair_id}{again}: {repair.reason}",
         after={
+            "reset_without_exhibitions": repair.reset_without_exhibitions,
             "user_totals": sum(each.total is Total.USER for each in found),
             "season_totals": sum(each.total is Total.SEASON for each in found),
             "levels_lowered": sum(each.level_after != each.level_before for each in found),

@@ -1,10 +1,10 @@
 from decimal import Decimal
 from typing import Annotated
 
-from pydantic import StringConstraints, field_validator
+from pydantic import Field, StringConstraints, field_validator
 
 from lumbung.core import refs
-from lumbung.core.money import Amount, PositiveAmount, Quantity
+from lumbung.core.money import Amount, NonNegativeAmount, PositiveAmount, Quantity
 from lumbung.core.paging import Window
 from lumbung.core.records import Id, Input, Name, Record, UnixTime
 
@@ -23,6 +23,7 @@ class AssetHours(Record):
     lifetime_hours: Amount
     level: int
     next_threshold: Amount | None
+    level_follows_season: bool = Field(description="Whether the level goes by `season_hours` or by `lifetime_hours`.")
 
 
 class Exhibition(Record):
@@ -49,12 +50,12 @@ HOURS_MAX = 10_000
 OutsideId = Annotated[str, StringConstraints(strip_whitespace=True, min_length=1, max_length=100)]
 
 
-class Report(Input):
+class FinishedExhibition(Input):
     source_id: OutsideId
     user_id: Id
     star_id: OutsideId
     asset_id: OutsideId
-    hours: PositiveAmount
+    hours: NonNegativeAmount
 
     @field_validator("hours")
     @classmethod
@@ -62,6 +63,10 @@ class Report(Input):
         if hours > HOURS_MAX:
             raise ValueError(f"must be at most {HOURS_MAX} for one exhibition")
         return hours
+
+
+class Report(FinishedExhibition):
+    hours: PositiveAmount  # only a load takes zero
 
 
 class Reported(Record):

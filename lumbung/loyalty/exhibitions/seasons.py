@@ -3,6 +3,7 @@
 from collections.abc import Mapping
 from decimal import Decimal
 
+from pydantic import Field
 from sqlalchemy import Connection
 
 from lumbung.core import db, paging, refs
@@ -11,6 +12,8 @@ from lumbung.core.money import ZERO, Quantity
 from lumbung.core.paging import Listing, Window
 from lumbung.core.records import Id, Record, UnixTime
 from lumbung.loyalty.exhibitions.errors import SeasonNotFound
+from lumbung.loyalty.ladders import Ladder
+from lumbung.loyalty.levels import rules
 from lumbung.staff import audit
 from lumbung.staff.admins import Admin
 
@@ -30,6 +33,9 @@ class Season(Record):
 class SeasonTotal(Record):
     asset_id: str
     hours: Quantity
+    level: int = Field(
+        0, description="The level that these hours reach. A closed season keeps the rules it closed under."
+    )
 
 
 class SeasonWindow(Window):
@@ -86,6 +92,9 @@ def search(conn: Connection, window: Window) -> Listing[Season]:
 
 def totals(conn: Connection, query: SeasonWindow) -> Listing[SeasonTotal]:
     """Most hours first."""
-    get(conn, query.season_id)
+    closed_at = get(conn, query.season_id).closed_at
+    ruleset = rules.as_of(conn, Ladder.ASSET_HOURS, closed_at) if closed_at else rules.current(conn, Ladder.ASSET_HOURS)
     sql = "SELECT * FROM season_totals WHERE season_id = %(id)s"
-    return paging.fetch_listing(conn, SeasonTotal, sql, query, order_by="hours DESC, asset_id", id=query.season_id)
+    found = paging.fetch_listing(conn, SeasonTotal, sql, query, order_by="hours DESC, asset_id", id=query.season_id)
+    items = [each.model_copy(update={"level": ruleset.level_at(each.hours)}) for each in found.items]
+    return Listing(items=items, total=found.total)

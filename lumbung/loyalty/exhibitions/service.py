@@ -7,13 +7,14 @@ from lumbung.core import db, sql
 from lumbung.core.clock import Clock
 from lumbung.loyalty.exhibitions import queries, seasons
 from lumbung.loyalty.exhibitions.errors import ExhibitionConflict
-from lumbung.loyalty.exhibitions.schemas import Report, Reported
+from lumbung.loyalty.exhibitions.schemas import FinishedExhibition, Report, Reported
+from lumbung.loyalty.exhibitions.settings import ExhibitionSettings
+from lumbung.loyalty.ladders import Ladder
 from lumbung.loyalty.levels import service as levels
-from lumbung.loyalty.levels.rules import Ladder
 from lumbung.loyalty.levels.schemas import Gain, Holder
 
 
-def report(conn: Connection, clock: Clock, source_app: str, finished: Report) -> Reported:
+def report(conn: Connection, clock: Clock, settings: ExhibitionSettings, source_app: str, finished: Report) -> Reported:
     users.require_active(conn, finished.user_id)
     season_id = seasons.lock_open(conn)
     exhibition_id = db.scalar(
@@ -33,15 +34,17 @@ def report(conn: Connection, clock: Clock, source_app: str, finished: Report) ->
         ):
             levels.climb(conn, clock, ladder, [Gain(holder, finished.hours, f"exhibition:{exhibition_id}")])
         seasons.add_hours(conn, season_id, {finished.asset_id: finished.hours})
-    elif already_reported(conn, [finished.source_id]) != [finished]:
+    elif dict(already_reported(conn, [finished.source_id])[0]) != dict(finished):
         raise ExhibitionConflict
     return Reported(
         applied=exhibition_id is not None,
         star=queries.star_hours(conn, finished.user_id, finished.star_id),
-        asset=queries.asset_hours(conn, finished.asset_id),
+        asset=queries.asset_hours(conn, settings, finished.asset_id),
     )
 
 
-def already_reported(conn: Connection, source_ids: list[str]) -> list[Report]:
+def already_reported(conn: Connection, source_ids: list[str]) -> list[FinishedExhibition]:
     known = "SELECT * FROM exhibitions WHERE source_id = ANY (%(ids)s::text[])"
-    return db.fetch_all(conn, Report, sql.only(tuple(Report.model_fields), known), ids=source_ids)
+    return db.fetch_all(
+        conn, FinishedExhibition, sql.only(tuple(FinishedExhibition.model_fields), known), ids=source_ids
+    )

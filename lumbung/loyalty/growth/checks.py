@@ -3,8 +3,8 @@ from collections.abc import Iterator
 from sqlalchemy import Connection
 
 from lumbung.core.findings import Finding, find
+from lumbung.loyalty.ladders import TRACKS
 from lumbung.loyalty.levels import service as levels
-from lumbung.loyalty.levels.rules import TRACKS
 
 
 def tracks_match_facts(conn: Connection) -> Iterator[Finding]:

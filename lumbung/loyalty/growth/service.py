@@ -8,19 +8,20 @@ from lumbung.core import db, outbox
 from lumbung.core.clock import Clock
 from lumbung.core.outbox import TaskQueue, WorkflowKind
 from lumbung.loyalty.growth.schemas import Fact
+from lumbung.loyalty.ladders import TRACKS
 from lumbung.loyalty.levels import service as levels
-from lumbung.loyalty.levels.rules import TRACKS
 from lumbung.loyalty.levels.schemas import Gain, Holder
 
 BATCH_SIZE = 1000
 
 
 def record(conn: Connection, clock: Clock, facts: Sequence[Fact]) -> None:
-    """A fact that arrives again for the same track and user is dropped."""
+    """A fact is dropped if its track is switched off, or if it has arrived before for that track and user."""
     db.execute(
         conn,
         """INSERT INTO growth_facts (fact, track, user_id, amount, created_at)
            SELECT fact, track, user_id, amount, %(now)s FROM jsonb_populate_recordset(NULL::growth_facts, %(facts)s)
+           WHERE track IN (SELECT track FROM growth_tracks WHERE active)
            ON CONFLICT DO NOTHING""",
         facts=db.jsonb(facts),
         now=clock.now(),

@@ -7,7 +7,8 @@ from sqlalchemy import Connection
 from lumbung.core import db, paging, sql
 from lumbung.core.money import ZERO
 from lumbung.core.paging import Listing, Page, PageRequest
-from lumbung.loyalty.levels.rules import Ladder, Rules
+from lumbung.loyalty.ladders import Ladder
+from lumbung.loyalty.levels.rules import Rules
 from lumbung.loyalty.levels.schemas import Holder, LevelChange, Progress, StandingSearch, StandingView
 from lumbung.staff import scope
 from lumbung.staff.admins import Admin

@@ -10,10 +10,10 @@ from lumbung.core.idempotency import RepeatableRequest
 from lumbung.core.outbox import TaskQueue, WorkflowKind
 from lumbung.core.paging import Listing, Window
 from lumbung.core.records import Choice, Reason, Record, UnixTime
+from lumbung.loyalty.ladders import Ladder
 from lumbung.loyalty.levels import rules
 from lumbung.loyalty.levels import service as levels
 from lumbung.loyalty.levels.errors import RebuildNotFound, RulesNotFound
-from lumbung.loyalty.levels.rules import Ladder
 from lumbung.staff import audit
 from lumbung.staff.admins import Admin
 

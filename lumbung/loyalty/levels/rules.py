@@ -1,10 +1,10 @@
 """Each ladder's thresholds. A save adds a version, and old versions stay readable."""
 
 from bisect import bisect_right
+from datetime import datetime
 from decimal import Decimal
-from enum import auto
 from itertools import pairwise
-from typing import Annotated, Literal, Self
+from typing import Annotated, Self
 
 from pydantic import Field, model_validator
 from sqlalchemy import Connection
@@ -14,33 +14,20 @@ from lumbung.core.clock import Clock
 from lumbung.core.meanings import Unit
 from lumbung.core.money import PositiveAmount
 from lumbung.core.paging import Listing, Window
-from lumbung.core.records import Choice, Id, Input, Record, UnixTime
+from lumbung.core.records import Id, Input, Name, Record, UnixTime
+from lumbung.loyalty.ladders import LEVEL_MAX, TRACKS, Ladder, Level
 from lumbung.loyalty.levels.errors import RulesChanged, RulesNotFound
 from lumbung.loyalty.points.schemas import DELTA_MAX
 from lumbung.loyalty.rewards import groups
 from lumbung.staff import audit
 from lumbung.staff.admins import Admin
 
-LEVEL_MAX = 500
-
-Level = Annotated[int, Field(strict=True, ge=1, le=LEVEL_MAX)]
 Version = Annotated[int, Field(strict=True, ge=0, lt=2**31)]
-
-
-class Ladder(Choice):
-    WEALTH = auto()
-    CHARM = auto()
-    GAME = auto()
-    USER_HOURS = auto()  # a user's exhibition hours for one star
-    ASSET_HOURS = auto()  # an asset's lifetime exhibition hours
-
-
-Track = Literal[Ladder.WEALTH, Ladder.CHARM, Ladder.GAME]
-TRACKS: tuple[Track, ...] = (Ladder.WEALTH, Ladder.CHARM, Ladder.GAME)
 
 
 class Rule(Input):
     level: Level
+    name: Name | None = None
     threshold: Annotated[PositiveAmount, Unit.NUMBER]
     group_id: refs.RewardGroup[Id] | None = Field(None, description="The level's reward, on a growth track.")
     points: int = Field(0, strict=True, ge=0, le=DELTA_MAX, description="The level's reward, on USER_HOURS.")
@@ -56,6 +43,10 @@ class Rules(Record):
     def level_at(self, total: Decimal) -> int:
         """Zero below the first threshold. The last level is the cap."""
         return bisect_right(self.levels, total, key=lambda rule: rule.threshold)
+
+    def rule_of(self, level: int) -> Rule | None:
+        """None for level 0, and for a level that was reached under earlier rules with more levels."""
+        return self.levels[level - 1] if 0 < level <= len(self.levels) else None
 
     def threshold_after(self, level: int) -> Decimal | None:
         return self.levels[level].threshold if level < len(self.levels) else None
@@ -89,6 +80,11 @@ def lock(conn: Connection, ladder: Ladder, *, to_edit: bool = False) -> Rules:
 def current(conn: Connection, ladder: Ladder) -> Rules:
     sql = "SELECT * FROM level_rules WHERE ladder = %(ladder)s ORDER BY version DESC LIMIT 1"
     return db.fetch_optional(conn, Rules, sql, ladder=ladder) or Rules(ladder=ladder)
+
+
+def as_of(conn: Connection, ladder: Ladder, moment: datetime) -> Rules:
+    sql = "SELECT * FROM level_rules WHERE ladder = %(ladder)s AND saved_at <= %(moment)s ORDER BY version DESC LIMIT 1"
+    return db.fetch_optional(conn, Rules, sql, ladder=ladder, moment=moment) or Rules(ladder=ladder)
 
 
 def get(conn: Connection, ladder: Ladder, version: int | None) -> Rules:

@@ -7,7 +7,7 @@ from lumbung.core import refs
 from lumbung.core.money import Amount, Quantity
 from lumbung.core.paging import Window
 from lumbung.core.records import Id, Record, UnixTime
-from lumbung.loyalty.levels.rules import Ladder
+from lumbung.loyalty.ladders import Ladder
 
 
 class Holder(NamedTuple):

@@ -8,11 +8,14 @@ from sqlalchemy import Connection
 
 from lumbung.core import db
 from lumbung.core.clock import Clock
+from lumbung.loyalty.ladders import TRACKS, Ladder
 from lumbung.loyalty.levels import rules, tiers
-from lumbung.loyalty.levels.rules import TRACKS, Ladder, Rules
+from lumbung.loyalty.levels.rules import Rules
 from lumbung.loyalty.levels.schemas import Gain, Holder, Standing
 from lumbung.loyalty.levels.tiers import Tier
+from lumbung.loyalty.rewards import inventory
 from lumbung.loyalty.rewards import service as rewards
+from lumbung.loyalty.rewards.inventory import Grant
 from lumbung.loyalty.rewards.schemas import Earned, RewardSource
 
 # A total stops here, so that one absurd total cannot fail a batch of everyone's.
@@ -53,6 +56,7 @@ def relevel(conn: Connection, clock: Clock, ruleset: Rules, batch: Sequence[Stan
     if ruleset.ladder in TRACKS:
         # Also grants what has since been added to levels and tiers that were passed long ago.
         _reward(conn, clock, ruleset, [(standing, 0, standing.level) for standing in batch])
+        _top_up_looks(conn, clock, ruleset.ladder, batch)
     else:
         _reward(conn, clock, ruleset, [(move.standing, move.from_level, move.to_level) for move in moves])
     return len(moves)
@@ -129,9 +133,21 @@ def _reward(conn: Connection, clock: Clock, ruleset: Rules, crossings: list[tupl
     if not crossings:
         return
     on_track = ruleset.ladder in TRACKS
-    track_tiers = tiers.of_track(conn, ruleset.ladder) if on_track else []
+    track_tiers = tiers.search(conn, ruleset.ladder, active=True) if on_track else []
     earned = [reward for crossing in crossings for reward in _earned(ruleset, track_tiers, *crossing)]
     (rewards.award if on_track else rewards.award_points)(conn, clock, earned)
+
+
+def _top_up_looks(conn: Connection, clock: Clock, track: Ladder, batch: Sequence[Standing]) -> None:
+    """A tier's reward is earned once, so a frame or a badge that it lacked at the time is handed over here."""
+    grants = [
+        Grant(standing.user_id, resource_id, None)
+        for tier in tiers.search(conn, track, active=True)
+        for resource_id in tier.look
+        for standing in batch
+        if standing.user_id and standing.level >= tier.min_level
+    ]
+    inventory.add(conn, clock, grants)
 
 
 def _earned(ruleset: Rules, track_tiers: list[Tier], standing: Standing, above: int, up_to: int) -> Iterator[Earned]:
@@ -144,5 +160,4 @@ def _earned(ruleset: Rules, track_tiers: list[Tier], standing: Standing, above: 
             yield Earned(user_id, RewardSource.EXHIBITION_LEVEL, rule.level, standing.scope, points=rule.points)
     for tier in track_tiers:
         if above < tier.min_level <= up_to:
-            look = (tier.frame_id, tier.badge_id)
-            yield Earned(user_id, RewardSource.GROWTH_TIER, tier.tier_id, ruleset.ladder, tier.group_id, look)
+            yield Earned(user_id, RewardSource.GROWTH_TIER, tier.tier_id, ruleset.ladder, tier.group_id, tier.look)

@@ -15,3 +15,7 @@ class WrongResourceType(Refusal, code=17003, status=400):
 
 class RewardNotFound(Refusal, code=17004, status=404):
     """There is no such reward."""
+
+
+class ResourceInactive(Refusal, code=17005, status=409):
+    """The resource is not active."""

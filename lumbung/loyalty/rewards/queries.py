@@ -7,7 +7,7 @@ from sqlalchemy import Connection
 from lumbung.core import db, paging, sql
 from lumbung.core.paging import Listing, Page
 from lumbung.loyalty.rewards.errors import RewardNotFound
-from lumbung.loyalty.rewards.schemas import Reward, RewardJob, RewardRequest, RewardSearch, RewardSource
+from lumbung.loyalty.rewards.schemas import Reward, RewardFilter, RewardJob, RewardRequest, RewardSearch, RewardSource
 from lumbung.staff import scope
 from lumbung.staff.admins import Admin
 
@@ -17,9 +17,7 @@ _REWARDS = """SELECT *, id AS reward_id, (SELECT name FROM resource_groups WHERE
 
 def page(conn: Connection, user_id: int, request: RewardRequest) -> Page[Reward]:
     own = f"{_REWARDS} WHERE user_id = %(user_id)s"
-    return paging.fetch_page(
-        conn, Reward, own, request, sql.equal(source=request.source), key="reward_id", user_id=user_id
-    )
+    return paging.fetch_page(conn, Reward, own, request, *_filters(request), key="reward_id", user_id=user_id)
 
 
 def undelivered_by_scope(conn: Connection, user_id: int, sources: Sequence[RewardSource]) -> dict[str, int]:
@@ -46,8 +44,8 @@ def delivered_to(conn: Connection, user_ids: Sequence[int], source: RewardSource
 
 
 def search(conn: Connection, admin: Admin, query: RewardSearch) -> Listing[RewardJob]:
-    chosen = sql.equal(user_id=query.user_id, source=query.source, status=query.status)
-    return paging.fetch_listing(conn, RewardJob, _REWARDS, query, scope.visible(admin), chosen)
+    chosen = sql.equal(user_id=query.user_id, status=query.status)
+    return paging.fetch_listing(conn, RewardJob, _REWARDS, query, scope.visible(admin), chosen, *_filters(query))
 
 
 def detail(conn: Connection, admin: Admin, reward_id: int) -> RewardJob:
@@ -55,3 +53,12 @@ def detail(conn: Connection, admin: Admin, reward_id: int) -> RewardJob:
     if (job := db.fetch_optional(conn, RewardJob, query, id=reward_id)) is None:
         raise RewardNotFound
     return job
+
+
+def _filters(asked: RewardFilter) -> list[sql.Condition]:
+    return [
+        sql.equal(source=asked.source),
+        sql.given("source IN ('GROWTH_LEVEL', 'GROWTH_TIER') AND scope = %(track)s", track=asked.track),
+        sql.given("source IN ('GROWTH_LEVEL', 'EXHIBITION_LEVEL') AND milestone = %(level)s", level=asked.level),
+        sql.given("source = 'GROWTH_TIER' AND milestone = %(tier_id)s", tier_id=asked.tier_id),
+    ]

@@ -40,7 +40,9 @@ class Resource(Record):
 class ResourceFields(Input):
     name: Name
     image_url: ImageUrl | None = None
-    active: bool = Field(True, description="A reward that holds an inactive resource waits until it is active.")
+    active: bool = Field(
+        True, description="While it is not, tiers go on without it, and other rewards that hold it wait."
+    )
 
 
 class NewResource(ResourceFields):

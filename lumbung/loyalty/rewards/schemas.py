@@ -2,11 +2,12 @@ from dataclasses import dataclass
 from datetime import datetime
 from enum import auto
 
-from pydantic import BaseModel
+from pydantic import BaseModel, Field
 
 from lumbung.core import refs
 from lumbung.core.paging import PageRequest, Window
-from lumbung.core.records import Choice, Id, Record, UnixTime
+from lumbung.core.records import Choice, Id, Input, Record, UnixTime
+from lumbung.loyalty.ladders import Level, Track
 
 
 class RewardSource(Choice):
@@ -39,6 +40,7 @@ class Earned:
 class Job(BaseModel):
     id: int
     user_id: int
+    source: RewardSource
     group_id: int | None
     resource_ids: list[int]
     points: int
@@ -70,11 +72,17 @@ class RewardJob(Reward):
     next_attempt_at: UnixTime | None
 
 
-class RewardRequest(PageRequest):
+class RewardFilter(Input):
     source: RewardSource | None = None
+    track: Track | None = None
+    level: Level | None = Field(None, description="The growth or exhibition level that earned it.")
+    tier_id: refs.Serial[Id] | None = Field(None, description="The growth tier that earned it.")
 
 
-class RewardSearch(Window):
+class RewardRequest(PageRequest, RewardFilter):
+    pass
+
+
+class RewardSearch(Window, RewardFilter):
     user_id: refs.User[Id] | None = None
-    source: RewardSource | None = None
     status: RewardStatus | None = None

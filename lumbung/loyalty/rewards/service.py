@@ -14,7 +14,7 @@ from lumbung.loyalty.rewards import groups, inventory, queries, resources
 from lumbung.loyalty.rewards.groups import Group
 from lumbung.loyalty.rewards.inventory import Grant
 from lumbung.loyalty.rewards.resources import Resource
-from lumbung.loyalty.rewards.schemas import Earned, Job, RewardJob, RewardStatus
+from lumbung.loyalty.rewards.schemas import Earned, Job, RewardJob, RewardSource, RewardStatus
 from lumbung.staff import audit
 from lumbung.staff.admins import Admin
 
@@ -56,6 +56,8 @@ def deliver_due(conn: Connection, clock: Clock, reward_ids: Sequence[int]) -> li
     for job in due:
         group = group_by_id.get(job.group_id)
         job.attempts += 1
+        if job.source is RewardSource.GROWTH_TIER:  # a tier goes on without a frame or a badge that was deactivated
+            job.resource_ids = [named for named in job.resource_ids if resource_by_id[named].active]
         job.problem = _problem(job, group, resource_by_id)
         if job.problem:
             job.status = RewardStatus.FAILED
@@ -69,7 +71,8 @@ def deliver_due(conn: Connection, clock: Clock, reward_ids: Sequence[int]) -> li
             payments.append(Change(job.user_id, job.points, PointReason.LEVEL_UP, key, ref=key))
     inventory.add(conn, clock, grants)
     entries.post(conn, clock, payments)
-    db.update_rows(conn, "rewards", due, ("status", "attempts", "problem", "next_attempt_at", "delivered_at"))
+    changed = ("status", "attempts", "problem", "resource_ids", "next_attempt_at", "delivered_at")
+    db.update_rows(conn, "rewards", due, changed)
     return jobs
 
 

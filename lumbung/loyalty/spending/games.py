@@ -17,7 +17,7 @@ from lumbung.ledger.mutations import Account, BizType, Currency, expense
 from lumbung.ledger.posting import apply_mutations
 from lumbung.loyalty.growth import service as growth
 from lumbung.loyalty.growth.schemas import Fact
-from lumbung.loyalty.levels.rules import Ladder
+from lumbung.loyalty.ladders import Ladder
 from lumbung.loyalty.partners import service as partners
 from lumbung.loyalty.spending.errors import GameNotFound, SpendNotFound
 from lumbung.staff import scope

@@ -22,7 +22,7 @@ from lumbung.core.tokens import SignIn
 from lumbung.ledger.mutations import Account, BizType, Currency, Mutation, expense, income, move
 from lumbung.loyalty.growth import service as growth
 from lumbung.loyalty.growth.schemas import Fact
-from lumbung.loyalty.levels.rules import Ladder
+from lumbung.loyalty.ladders import Ladder
 from lumbung.loyalty.spending import catalogue, shown
 from lumbung.loyalty.spending.catalogue import Gift
 from lumbung.loyalty.spending.errors import GiftNotOnSale, GiftPriceChanged, GiftToSelf
