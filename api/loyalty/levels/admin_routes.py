@@ -101,7 +101,7 @@ def create_tier(body: NewTier, call: Manager) -> Tier:
 
 @router.post("/tier/update")
 def update_tier(body: TierEdit, call: Manager) -> Tier:
-    """A field that is left out stays as it is."""
+    """Those who have entered it get a new frame or badge at the next rebuild."""
     with call.begin() as conn:
         return tiers.update(conn, call.clock, call.admin, body)
 
