@@ -1,5 +1,6 @@
 """The provider's cash beside the books, for the treasury's readings and statement matching."""
 
+from collections import Counter
 from datetime import datetime, timedelta
 from decimal import Decimal
 
@@ -18,6 +19,7 @@ from lumbung.payments.provider import payment_provider
 from lumbung.payments.rupiah import to_coin
 from lumbung.payments.topups import chargebacks
 from lumbung.providers.payment import RUPIAH
+from lumbung.treasury.orders import operations
 
 REPORT_LAG_MAX = timedelta(hours=1)
 
@@ -54,7 +56,7 @@ def measure(runtime: Runtime, *, thorough: bool = False) -> ProviderBalance:
         checkpoint_id = db.scalar(conn, "SELECT coalesce(max(through_id), 0) FROM ledger_checkpoint")
         before = _in_flight(conn, runtime.clock, checkpoint_id)
         deposited, withdrawn = _own_transfers(conn)
-        drawn = _drawings_reported(conn)
+        drawn = _drawings_reported(conn, runtime.config.coin_idr)
     available = payment_provider(runtime).available_idr()
     report.read(runtime, patient=thorough)
     chargebacks.follow(runtime)
@@ -120,19 +122,16 @@ def _own_transfers(conn: Connection) -> tuple[Decimal, Decimal]:
     return deposited, withdrawn
 
 
-def _drawings_reported(conn: Connection) -> Decimal:
+def _drawings_reported(conn: Connection, coin_idr: int) -> Decimal:
     """The drawings that the report shows gone, in rupiah. Each line stands for one drawing at most."""
-    drawn: Decimal = db.scalar(
+    lines = db.column(
         conn,
-        """SELECT coalesce(sum(amount * least(drawings.times, lines.times)), 0)
-           FROM (SELECT -provider_change * coin_idr AS amount, count(*) AS times FROM treasury_operations, deployment
-                 WHERE kind = 'DRAWING' GROUP BY 1) drawings
-           JOIN (SELECT amount, count(*) AS times FROM provider_transactions
-                 WHERE movement = 'WITHDRAWAL' AND currency = %(idr)s AND outcome IN ('PENDING', 'SUCCEEDED')
-                 GROUP BY 1) lines USING (amount)""",
+        """SELECT amount FROM provider_transactions
+           WHERE movement = 'WITHDRAWAL' AND currency = %(idr)s AND outcome IN ('PENDING', 'SUCCEEDED')""",
         idr=RUPIAH,
     )
-    return drawn
+    drawings = Counter(amount * coin_idr for amount in operations.drawn_at_provider(conn))
+    return sum((drawings & Counter(lines)).elements(), ZERO)
 
 
 def _in_flight(conn: Connection, clock: Clock, checkpoint_id: int) -> _InFlight:

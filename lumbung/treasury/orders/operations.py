@@ -65,6 +65,10 @@ def reference_warning(conn: Connection, reference: str) -> str:
     return f". Operation {used_by} has the same reference" if used_by else ""
 
 
+def drawn_at_provider(conn: Connection) -> list[Decimal]:
+    return db.column(conn, "SELECT -provider_change FROM treasury_operations WHERE kind = 'DRAWING'")
+
+
 def operations_match_bank(conn: Connection) -> Iterator[Finding]:
     recorded = db.scalar(conn, "SELECT coalesce(sum(bank_change), 0) FROM treasury_operations")
     return compare("BANK", read_books(conn).bank, "the treasury's operations", recorded)
