@@ -18,6 +18,7 @@ if TYPE_CHECKING:
 app = typer.Typer(help="Import a 1.0 database.", no_args_is_help=True)
 
 DSN_HELP = "The 1.0 database, as a libpq URL or key=value string. It is only read."
+SourceDsn = Annotated[str, typer.Option(metavar="DSN", envvar="LUMBUNG_IMPORT_SOURCE", help=DSN_HELP)]
 ReportFile = Annotated[
     Path | None, typer.Option("--report", metavar="FILE", help="Write the report here as JSON, and beside it as HTML.")
 ]
@@ -29,9 +30,20 @@ class ChainColumn(StrEnum):
     INVITER_USER_IDS = "inviter_user_ids"
 
 
+@app.command("mapping")
+def print_mapping(source: SourceDsn, data_dir: DataDir = None) -> None:
+    """Print a first mapping of the source, to check and edit by hand."""
+    from migrate1to2.mapping.draft import draft
+
+    typer.echo(draft(source), nl=False)
+
+
 @app.command()
 def run(
-    source: Annotated[str, typer.Option(metavar="DSN", envvar="LUMBUNG_IMPORT_SOURCE", help=DSN_HELP)],
+    source: SourceDsn,
+    mapping: Annotated[
+        Path | None, typer.Option(metavar="FILE", help="How the source differs from the reference schema, in TOML.")
+    ] = None,
     plan: Annotated[
         Path | None,
         typer.Option(metavar="FILE", help="An agreed repayment plan, in JSON. Balances go to vaults on it."),
@@ -52,6 +64,8 @@ def run(
 ) -> None:
     """Start or rejoin the import. Exits with 0 only when it passes."""
     from cli import migrate1to2_output as output
+    from migrate1to2.mapping.file import read_mapping
+    from migrate1to2.mapping.schemas import SourceMapping
     from migrate1to2.plan_file import read_plan
     from migrate1to2.report_files import require_writable
     from migrate1to2.runs import Chain, Mode
@@ -67,6 +81,7 @@ def run(
         require_writable(report)
     options = Options(
         mode=Mode.DRY_RUN if dry_run else Mode.REHEARSAL if rehearse else Mode.FINAL,
+        mapping=read_mapping(mapping) if mapping else SourceMapping(),
         plan=read_plan(plan) if plan else None,
         prefer_chain=Chain(prefer_chain.name) if prefer_chain else None,
         history_months=history_months,

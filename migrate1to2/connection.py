@@ -3,14 +3,17 @@
 from collections.abc import Iterator, Mapping
 from contextlib import contextmanager
 from dataclasses import dataclass
+from decimal import Decimal
 from typing import Any
 
 import psycopg
 from psycopg.conninfo import conninfo_to_dict
 
 from lumbung.core.connections import CONNECT_TIMEOUT_SECONDS
-from migrate1to2 import source
 from migrate1to2.errors import InvalidSource
+from migrate1to2.mapping.catalog import Catalog
+from migrate1to2.mapping.schemas import SourceMapping
+from migrate1to2.mapping.selects import Layout
 
 Row = tuple[Any, ...]
 
@@ -23,35 +26,33 @@ _NOT_A_DSN = (
 
 @dataclass(frozen=True)
 class Source:
-    """Runs the queries of `source`. Each also gets the run's options, from `Run.source_params`."""
+    """Runs the queries of `source`, on the reference schema. Each also gets the options in `Run.source_params`."""
 
     conn: psycopg.Connection[Any]
+    layout: Layout
     params: Mapping[str, object]
 
     def rows(self, sql: str, /, **params: object) -> list[Row]:
-        return self.conn.execute(sql, {**self.params, **params}).fetchall()
+        return self.raw(self.layout.with_tables(sql), **params)
 
     def scalar(self, sql: str, /, **params: object) -> Any:
         return self.rows(sql, **params)[0][0]
 
     def stream(self, sql: str, /, **params: object) -> Iterator[Row]:
         """Any number of rows in flat memory."""
+        return self.stream_raw(self.layout.with_tables(sql), **params)
+
+    def raw(self, sql: str, /, **params: object) -> list[Row]:
+        """On the source's own tables."""
+        return self.conn.execute(sql, {**self.params, **params}).fetchall()
+
+    def stream_raw(self, sql: str, /, **params: object) -> Iterator[Row]:
         with self.conn.transaction():
             yield from stream(self.conn, sql, {**self.params, **params})
 
     @property
     def name(self) -> str:
         return f"{self.conn.info.host}:{self.conn.info.port}/{self.conn.info.dbname}"
-
-    def missing(self) -> list[str]:
-        """The tables and columns that the queries need and cannot read."""
-        missing = []
-        for table, exists, readable in self.rows(source.READABLE_COLUMNS, tables=list(source.COLUMNS)):
-            if exists:
-                missing += [f"column {table}.{name}" for name in source.COLUMNS[table].split() if name not in readable]
-            else:
-                missing.append(f"table {table}")
-        return missing
 
 
 def stream(conn: psycopg.Connection[Any], sql: str, params: Mapping[str, object]) -> Iterator[Row]:
@@ -81,11 +82,18 @@ def connect(dsn: str) -> psycopg.Connection[Any]:
 
 
 @contextmanager
-def open_source(dsn: str, params: Mapping[str, object] | None = None) -> Iterator[Source]:
+def open_source(
+    dsn: str,
+    mapping: SourceMapping | None = None,
+    coin_factor: Decimal = Decimal(1),
+    params: Mapping[str, object] | None = None,
+) -> Iterator[Source]:
     with connect(dsn) as conn:
+        # Without `row_security`, a policy that would hide rows is an error. Scans keep one order, to find a row again.
         conn.execute(
             """SET default_transaction_read_only = on; SET TimeZone = 'UTC'; SET DateStyle = 'ISO';
-               SET client_encoding = 'UTF8'; SET jit = off; SET work_mem = '64MB';
+               SET client_encoding = 'UTF8'; SET jit = off; SET work_mem = '64MB'; SET extra_float_digits = 3;
+               SET row_security = off; SET synchronize_seqscans = off; SET standard_conforming_strings = on;
                SET application_name = 'lumbung migrate1to2'"""
         )
-        yield Source(conn, params or {})
+        yield Source(conn, Layout(mapping or SourceMapping(), Catalog(conn), coin_factor), params or {})

@@ -27,3 +27,7 @@ class InvalidSource(Refusal, code=40006, status=400):
 
 class InvalidPlanFile(Refusal, code=40007, status=400):
     """The plan file cannot be used."""
+
+
+class InvalidMapping(Refusal, code=40008, status=400):
+    """The mapping file cannot be used."""

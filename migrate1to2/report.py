@@ -11,6 +11,8 @@ from lumbung.core.paging import Listing, Window
 from lumbung.core.records import Id, Name, Record
 from lumbung.ledger.books import read_books
 from migrate1to2 import progress, runs
+from migrate1to2.inventory import service as inventory
+from migrate1to2.inventory.schemas import Inventory
 from migrate1to2.notes import Note, NoteKind
 from migrate1to2.progress import Progress
 from migrate1to2.runs import Run, RunView, State
@@ -45,6 +47,7 @@ class Summary(Status):
 
 
 class Report(Summary):
+    inventory: Inventory
     notes: list[Note]
 
 
@@ -83,7 +86,7 @@ def search_notes(conn: Connection, search: NoteSearch) -> Listing[Note]:
 def full_report(conn: Connection, run_id: int | None = None) -> Report:
     head = summary(conn, run_id)
     notes = db.fetch_all(conn, Note, f"SELECT * FROM ({_NOTES}) notes ORDER BY {_NOTE_ORDER}", run_id=head.run.id)
-    return Report(**dict(head), notes=notes)
+    return Report(**dict(head), inventory=inventory.of_run(conn, head.run.id), notes=notes)
 
 
 def with_verdict(report: Report, verdict: Verdict) -> Report:

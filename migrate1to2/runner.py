@@ -16,7 +16,7 @@ from lumbung.core.logs import describe_safely
 from lumbung.core.records import BIGINT_MAX
 from lumbung.core.runtime import Runtime
 from migrate1to2 import notes, progress, runs, source
-from migrate1to2.connection import Row, Source, open_source
+from migrate1to2.connection import Row, Source
 from migrate1to2.errors import InvalidSource
 from migrate1to2.notes import NoteKind
 from migrate1to2.progress import Progress
@@ -53,7 +53,7 @@ def work_on(runtime: Runtime, run_id: int, stage_code: str, time_is_up: Callable
             cleanup.callback(engine.dispose)
             with engine.begin() as conn:
                 run = runs.get(conn, run_id)
-            theirs = cleanup.enter_context(open_source(run.dsn(runtime.keyring), run.source_params))
+            theirs = cleanup.enter_context(run.open_source(runtime))
             _StageRunner(runtime, engine, theirs, run, stage, time_is_up).work()
     except Exception as error:
         cause = error.message if isinstance(error, Refusal) else describe_safely(error)

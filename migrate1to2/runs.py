@@ -1,7 +1,9 @@
 """A run is a row. The workflow knows only its id."""
 
 from collections.abc import Iterator
+from contextlib import AbstractContextManager
 from datetime import UTC, datetime, timedelta
+from decimal import Decimal
 from enum import auto
 
 from pydantic import Field, JsonValue
@@ -15,7 +17,9 @@ from lumbung.core.outbox import TaskQueue, WorkflowKind
 from lumbung.core.records import Choice, Record, UnixTime
 from lumbung.core.runtime import Runtime
 from lumbung.vaults.plan import Plan
+from migrate1to2.connection import Source, open_source
 from migrate1to2.errors import ImportClosed, ImportRunNotFound
+from migrate1to2.mapping.schemas import SourceMapping
 
 DSN_FIELD = "migration_runs.source_dsn"
 # A row of 1.0 is stamped when its transaction begins, which may be this long before we can see it.
@@ -90,6 +94,8 @@ class Run(RunView):
     source_dsn: str = Field(repr=False)  # encrypted
     source_identity: str
     source_started_at: datetime
+    mapping: SourceMapping
+    coin_idr: Decimal | None  # to one coin of 1.0; None blocks a final run
 
     @property
     def is_dry(self) -> bool:
@@ -122,6 +128,11 @@ class Run(RunView):
 
     def dsn(self, keyring: Keyring) -> str:
         return keyring.decrypt(self.source_dsn, DSN_FIELD, self.id)
+
+    def open_source(self, runtime: Runtime, dsn: str | None = None) -> AbstractContextManager[Source]:
+        """Through the run's own mapping and rate. Our rate divides 10**8, so the factor is exact."""
+        factor = (self.coin_idr / runtime.config.coin_idr).normalize() if self.coin_idr else Decimal(1)
+        return open_source(dsn or self.dsn(runtime.keyring), self.mapping, factor, self.source_params)
 
 
 def get(conn: Connection, run_id: int | None = None) -> Run:
@@ -176,6 +187,11 @@ def end(conn: Connection, clock: Clock, run_id: int, state: State, error: str | 
 def wake(conn: Connection, run_id: int) -> None:
     # Not behind the paced starts of the vaults that the import itself opens.
     outbox.wake(conn, IMPORT_WORKFLOW, [run_id], queue=TaskQueue.STANDARD)
+
+
+def require_no_final(conn: Connection) -> None:
+    if run := final(conn):
+        raise ImportClosed(f"Run {run.id} was this deployment's final import, so only a dry run can follow it.")
 
 
 def require_not_live(conn: Connection) -> None:

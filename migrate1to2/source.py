@@ -1,46 +1,17 @@
-"""Every query on the 1.0 database, and 1.0's codes. To adapt the import to another schema, edit this module.
+"""The stages' queries on 1.0. They read the reference schema, which `mapping` makes of whatever the source holds.
 
-Table names and the main columns follow 1.0's documented model. Codes marked "assumed" are our best reading.
 Callers take the selected columns by position. A batch query gets `after` and `limit`, and selects its key first.
 Every query may use the run's options, from `runs.Run.source_params`.
 """
 
-# S0 names whichever of these is missing.
-COLUMNS = {
-    "users": """user_id type status nickname avatar comment email mobile password meta verified_meta available_point
-                frozen_point inviter_fans inviter_user_ids tips_level highest_tips_level terminated_at created_at
-                updated_at""",
-    "verifications": """id user_id status country first_name last_name id_type number front_url back_url created_at
-                        updated_at""",
-    "tips_ledgers": "id user_id total_amount status",
-    "robots": """id title avatar fold_text type status version_type support_amount price income_duration buy_limit
-                 run_limit total_amount_limit buy_tips_level on_sale_at last_buy_at updated_at""",
-    "robot_daily_income_rates": "robot_id day_index rate",
-    "global_parameters": "repurchase_exclusive ai_invest_exclusive",
-    "tips_param": "max_shares_per_order max_amount_per_user instructions tips_rebate consume_rebate",
-    "wealth_param": "coin_idr withdraw_min withdraw_max withdraw_free_count withdraw_fee_rate",
-    "configs": "key value",
-    "playlet_groups": "id titles updated_at",
-    "playlets": "id group_id titles descriptions covers banner_covers status created_at updated_at",
-    "playlet_episodes": "id playlet_id episode_no video_id video_info is_old_ali duration_seconds updated_at",
-    "playlet_materials": "id playlet_id titles descriptions url updated_at",
-    "subtitles": "id episode_id language url updated_at",
-    "sensitive_words": "id word",
-    "chats": "id user_id episode_id offset_seconds content created_at",
-    "ad_records": "id user_id playlet_id episode_no created_at",
-    "user_playlet_episodes": "id user_id playlet_id episode_no position_seconds updated_at",
-    "user_playlet_collects": "id user_id playlet_id created_at",
-    "user_playlet_ledgers": "id user_id playlet_id episode_no position_seconds created_at",
-}
+# The reference schema's codes. A mapping translates the source's own into these.
 
-# Codes
-
-USER_TYPES = {1: "NORMAL", 2: "PARTNER", 3: "SALESMAN", 4: "AGENT", 5: "FOAM"}  # assumed, but for 1
-ADMIN_TYPE = 6  # assumed
+USER_TYPES = {1: "NORMAL", 2: "PARTNER", 3: "SALESMAN", 4: "AGENT", 5: "FOAM"}
+ADMIN_TYPE = 6
 TEAM_LEADER_TYPES = "3, 4"
-USER_ACTIVE, USER_DISABLED = 1, 2  # assumed
-RESTRICTION_BITS = {1: "NO_INVITING", 2: "NO_TOPUP", 4: "NO_WITHDRAWAL"}  # assumed
-EMAIL_VERIFIED_BIT, MOBILE_VERIFIED_BIT = 1, 2  # assumed
+USER_ACTIVE, USER_DISABLED = 1, 2
+RESTRICTION_BITS = {1: "NO_INVITING", 2: "NO_TOPUP", 4: "NO_WITHDRAWAL"}
+EMAIL_VERIFIED_BIT, MOBILE_VERIFIED_BIT = 1, 2
 TEAM_LEVEL_CODES = [6, 5, 1, 2, 3, 4, 7, 8]  # Free, then LV1 to LV7
 
 KYC_PENDING, KYC_PASSED = 2, 3
@@ -50,12 +21,12 @@ COUNTRY_SPELLINGS = {"": "ID", "INDONESIA": "ID", "IDN": "ID", "62": "ID", "+62"
 
 LIVE_HOLDING_STATUSES = "1, 2"  # waiting, in force
 
-PRODUCT_STATUSES = {1: "on sale", 2: "retired"}  # assumed
+PRODUCT_STATUSES = {1: "on sale", 2: "retired"}
 TRIAL_VERSION = 1
 FROZEN_CATEGORIES = {"EXPIRED_REFUND", "AI_INVEST"}
 EXCLUSIVE_CATEGORIES = ("REPURCHASE", "AI_INVEST")  # in the order in which EXCLUSIVE_BY_CATEGORY selects them
 
-DRAMA_PUBLISHED, DRAMA_DRAFT = 1, 2  # assumed
+DRAMA_PUBLISHED, DRAMA_DRAFT = 1, 2
 
 # Fragments
 
@@ -72,12 +43,6 @@ _ROUNDED_UP = "ceil(available_point * 100000000) * 0.00000001"
 # The database itself
 
 IDENTITY = "SELECT system_identifier || '/' || current_database(), now() FROM pg_control_system()"
-READABLE_COLUMNS = """
-    SELECT name, to_regclass(name) IS NOT NULL,
-           ARRAY(SELECT attname::text FROM pg_attribute
-                 WHERE attrelid = to_regclass(name) AND attnum > 0 AND NOT attisdropped
-                   AND has_column_privilege(attrelid, attnum, 'SELECT'))
-    FROM unnest(%(tables)s::text[]) name"""
 
 
 def count_rows(table: str) -> str:
@@ -89,8 +54,9 @@ def count_rows(table: str) -> str:
 LIVE_HOLDINGS = f"""SELECT id, user_id, 'status ' || status || ', amount ' || total_amount FROM tips_ledgers
                     WHERE status IN ({LIVE_HOLDING_STATUSES})"""
 FROZEN_BALANCES = "SELECT user_id, user_id, 'frozen_point is ' || frozen_point FROM users WHERE frozen_point <> 0"
-BALANCES_NOT_NUMBERS = f"""SELECT user_id, user_id, 'available_point is ' || coalesce(available_point::text, 'NULL')
-                           FROM users WHERE ({_IS_NUMBER}) IS NOT TRUE"""
+BALANCES_NOT_NUMBERS = f"""
+    SELECT user_id, user_id, 'available_point is ' || replace(available_point::text, 'NaN', 'NULL or NaN')
+    FROM users WHERE NOT {_IS_NUMBER}"""
 BALANCES_TOO_LARGE = f"""SELECT user_id, user_id, 'available_point is ' || available_point FROM users
                          WHERE available_point > 9999999999999999999999.99999999 AND {_IS_NUMBER}"""
 ADMIN_BALANCES = f"""SELECT user_id, user_id, 'available_point is ' || available_point FROM users
@@ -103,12 +69,10 @@ USERS_AMONG = f"""SELECT user_id, user_id, 'the id is ' || user_id FROM users
 BOTH_CHAINS = f"""
     SELECT user_id, user_id, 'inviter_fans ' || inviter_fans::text || ', inviter_user_ids ' || inviter_user_ids::text
     FROM users WHERE inviter_user_ids IS NOT NULL AND {_HAS_IDS} AND {_HAS_FANS} AND {_IS_USER}"""
-OTHER_COIN_RATES = """SELECT NULL, NULL, 'coin_idr is ' || coin_idr || ' in 1.0 and ' || %(coin_idr)s || ' here'
-                      FROM wealth_param WHERE coin_idr <> %(coin_idr)s"""
 
 BALANCE_SUMS = f"""
     SELECT coalesce(sum(available_point), 0), coalesce(-sum(available_point) FILTER (WHERE available_point < 0), 0),
-           coalesce(sum({_ROUNDED_UP}) FILTER (WHERE available_point > 0), 0)
+           coalesce(sum({_ROUNDED_UP}) FILTER (WHERE available_point > 0), 0), coalesce(max(available_point), 0)
     FROM users WHERE {_IS_USER} AND {_IS_NUMBER}"""
 
 # S1 to S4
@@ -125,15 +89,9 @@ STAFF_COMMENT_COUNT = "SELECT count(*) FROM users WHERE comment <> ''"
 
 # S5
 
-
-def _time(column: str) -> str:
-    return f"least(greatest({column}, '1970-01-01'), '3000-01-01')"
-
-
-VERIFICATIONS = f"""
+VERIFICATIONS = """
     SELECT id, user_id, status, upper(btrim(coalesce(country, ''))), coalesce(first_name, ''), coalesce(last_name, ''),
-           id_type, coalesce(number, ''), nullif(front_url, ''), nullif(back_url, ''),
-           {_time("created_at")}::text
+           id_type, coalesce(number, ''), nullif(front_url, ''), nullif(back_url, ''), created_at::text
     FROM verifications WHERE id > %(after)s ORDER BY id LIMIT %(limit)s"""
 
 # S6
@@ -143,7 +101,6 @@ def _batch(table: str, columns: str, condition: str = "true") -> str:
     return f"SELECT id, {columns} FROM {table} WHERE id > %(after)s AND {condition} ORDER BY id LIMIT %(limit)s"
 
 
-_CREATED, _UPDATED = _time("created_at"), _time("updated_at")
 _LANGUAGE = "lower(replace(btrim(language), '_', '-'))"
 _USABLE_SUBTITLE = rf"""{_LANGUAGE} ~ '^[a-z]{{2,3}}(-[a-z0-9]{{2,8}}){{0,2}}$'
                         AND btrim(url) ~* '^https?://[^\s/]\S*$'"""
@@ -152,22 +109,23 @@ _RECENT = """(%(history_months)s::int IS NULL
 _WATCHED = "user_id, playlet_id, episode_no, greatest(position_seconds, 0)"
 
 GROUPS = _batch("playlet_groups", "titles")
-DRAMAS = _batch("playlets", f"group_id, titles, descriptions, covers, banner_covers, status, {_CREATED}::text")
+DRAMAS = _batch("playlets", "group_id, titles, descriptions, covers, banner_covers, status, created_at::text")
 EPISODES = _batch("playlet_episodes", "playlet_id, episode_no")
 VIDEOS = _batch(
     "playlet_episodes",
-    f"""nullif(btrim(video_id), ''), video_info, is_old_ali,
-        CASE WHEN duration_seconds > 0 THEN duration_seconds END, {_UPDATED}::text""",
+    """nullif(btrim(video_id), ''), video_info, is_old_ali,
+        CASE WHEN duration_seconds > 0 THEN duration_seconds END, updated_at::text""",
 )
 MATERIALS = _batch("playlet_materials", "playlet_id, titles, descriptions, nullif(btrim(url), '')")
-SUBTITLES = _batch("subtitles", f"episode_id, {_LANGUAGE}, btrim(url), {_UPDATED}::text", _USABLE_SUBTITLE)
-WORDS = "SELECT id, btrim(word) FROM sensitive_words ORDER BY id"
-COMMENTS = _batch("chats", f"user_id, episode_id, greatest(offset_seconds, 0), content, {_CREATED}::text")
-AD_VIEWS = _batch("ad_records", f"user_id, playlet_id, episode_no, {_CREATED}::text")
-FAVOURITES = _batch("user_playlet_collects", f"user_id, playlet_id, {_CREATED}::text")
-PROGRESS = _batch("user_playlet_episodes", f"{_WATCHED}, {_UPDATED}::text")
-HISTORY = _batch("user_playlet_ledgers", f"{_WATCHED}, {_CREATED}::text", _RECENT)
-HISTORY_MONTHS = f"SELECT DISTINCT date_trunc('month', {_CREATED})::date FROM user_playlet_ledgers WHERE {_RECENT}"
+SUBTITLES = _batch("subtitles", f"episode_id, {_LANGUAGE}, btrim(url), updated_at::text", _USABLE_SUBTITLE)
+# Our index could not hold a longer one.
+WORDS = "SELECT id, CASE WHEN length(word) <= 200 THEN btrim(word) ELSE '' END FROM sensitive_words ORDER BY id"
+COMMENTS = _batch("chats", "user_id, episode_id, greatest(offset_seconds, 0), content, created_at::text")
+AD_VIEWS = _batch("ad_records", "user_id, playlet_id, episode_no, created_at::text")
+FAVOURITES = _batch("user_playlet_collects", "user_id, playlet_id, created_at::text")
+PROGRESS = _batch("user_playlet_episodes", f"{_WATCHED}, updated_at::text")
+HISTORY = _batch("user_playlet_ledgers", f"{_WATCHED}, created_at::text", _RECENT)
+HISTORY_MONTHS = f"SELECT DISTINCT date_trunc('month', created_at)::date FROM user_playlet_ledgers WHERE {_RECENT}"
 OLDER_HISTORY = f"""SELECT NULL, NULL, count(*) || ' rows' FROM user_playlet_ledgers WHERE NOT {_RECENT}
                     HAVING count(*) > 0"""
 
@@ -272,15 +230,13 @@ UNTIDY = {
 PRODUCTS = """
     SELECT id, title, nullif(avatar, ''), coalesce(fold_text, ''), type, status, version_type, support_amount,
            nullif(price, 0), income_duration, nullif(buy_limit, 0), nullif(run_limit, 0),
-           nullif(total_amount_limit, -1), buy_tips_level,
-           CASE WHEN on_sale_at BETWEEN '1970-01-01' AND '3000-01-01' THEN on_sale_at END,
-           CASE WHEN last_buy_at < '3000-01-01' THEN greatest(last_buy_at, '1970-01-01') END
+           nullif(total_amount_limit, -1), buy_tips_level, on_sale_at, last_buy_at
     FROM robots ORDER BY id"""
 DAILY_RATES = "SELECT robot_id, day_index, rate FROM robot_daily_income_rates ORDER BY 1, 2, 3"
 EXCLUSIVE_BY_CATEGORY = "SELECT bool_or(repurchase_exclusive), bool_or(ai_invest_exclusive) FROM global_parameters"
 SAVINGS_SETTINGS = "SELECT max_shares_per_order, max_amount_per_user, instructions FROM tips_param"
 WITHDRAWAL_SETTINGS = "SELECT withdraw_min, withdraw_max, withdraw_free_count, withdraw_fee_rate FROM wealth_param"
-REBATES = """SELECT name, NULL, rebate::text FROM tips_param,
+REBATES = """SELECT name, NULL, rebate FROM tips_param,
                     LATERAL (VALUES ('tips_rebate', tips_rebate), ('consume_rebate', consume_rebate)) r (name, rebate)
              WHERE rebate IS NOT NULL"""
 # The values stay out of the report, since one may be a secret.
@@ -297,9 +253,6 @@ EXPECTED_ACCOUNTS = f"""
 EXPECTED_IDENTITY_COUNT = f"""
     SELECT count(*) FILTER (WHERE btrim(email) <> '') + count(*) FILTER (WHERE btrim(mobile) <> '')
     FROM users WHERE {_IS_USER} AND NOT {_CLOSED}"""
-EXPECTED_BALANCES = f"""
-    SELECT user_id, false, CASE WHEN available_point > 0 THEN {_ROUNDED_UP} ELSE 0 END + frozen_point
-    FROM users WHERE available_point > 0 OR frozen_point <> 0 ORDER BY user_id"""
 
 
 def _links(inviters: str) -> str:
@@ -364,5 +317,5 @@ EXPECTED_PROGRESS = f"""
                    FROM user_playlet_episodes JOIN {_EPISODE_ID} WHERE {_OF_USER}
                    ORDER BY user_id, episode_id, updated_at DESC, id DESC) latest ORDER BY id"""
 EXPECTED_HISTORY = f"""
-    SELECT id, {_ADDED}, user_id, playlet_id, episode_id, greatest(position_seconds, 0), {_CREATED}::text
+    SELECT id, {_ADDED}, user_id, playlet_id, episode_id, greatest(position_seconds, 0), created_at::text
     FROM user_playlet_ledgers LEFT JOIN {_EPISODE_ID} WHERE {_RECENT} AND {_OF_USER} AND {_OF_DRAMA} ORDER BY id"""

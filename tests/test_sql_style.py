@@ -17,6 +17,9 @@ EXEMPT = (
     "migrate1to2/sample/",
     "migrate1to2/source.py",
     "migrate1to2/stages/",
+    # Tables and columns that only the source's catalog knows.
+    "migrate1to2/inventory/",
+    "migrate1to2/mapping/",
     # DDL takes no parameters.
     "lumbung/dramas/playback/partitions.py",
 )

@@ -1,4 +1,4 @@
--- The 1.0 schema that the import expects. Its codes are in migrate1to2/source.py.
+-- The reference schema: a 1.0 database of this shape needs no mapping. Its codes are in mapping/reference.py.
 
 CREATE TABLE users (
   id                 bigserial PRIMARY KEY,

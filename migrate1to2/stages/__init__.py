@@ -1,6 +1,17 @@
-"""The stages, in order. A new one is a `steps.Stage` listed here, with its queries and columns in `source`."""
+"""The stages, in order. A new one is a `steps.Stage` listed here, with its queries in `source`."""
 
-from migrate1to2.stages import balances, chains, dramas, kyc, levels, preflight, products, users, verification
+from migrate1to2.stages import (
+    accounting,
+    balances,
+    chains,
+    dramas,
+    kyc,
+    levels,
+    preflight,
+    products,
+    users,
+    verification,
+)
 
 COPYING = [
     users.STAGE,
@@ -11,5 +22,5 @@ COPYING = [
     dramas.STAGE,
     products.STAGE,
 ]
-CHECKS = [verification.books_hold, *(check for stage in COPYING for check in stage.checks)]
+CHECKS = [verification.books_hold, *accounting.CHECKS, *(check for stage in COPYING for check in stage.checks)]
 STAGES = [preflight.STAGE, *COPYING, verification.stage(CHECKS)]

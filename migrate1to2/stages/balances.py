@@ -1,16 +1,12 @@
 """S3: each balance goes to its wallet or, with a plan, to a vault. Either way no cash stands behind it yet."""
 
-from collections.abc import Iterator
-from decimal import ROUND_UP, Decimal
+from decimal import ROUND_UP
 
-from lumbung.core import db
 from lumbung.core.money import SMALLEST_AMOUNT
 from lumbung.ledger.mutations import Account, BizType, income
 from lumbung.ledger.posting import apply_mutations
 from lumbung.vaults.schemas import Origin
 from lumbung.vaults.service import open_vaults
-from migrate1to2 import source
-from migrate1to2.checks import Result, Sides
 from migrate1to2.notes import Case
 from migrate1to2.steps import Stage, Step, Walk, Work
 
@@ -59,22 +55,6 @@ def _post(work: Work) -> int:
     return len(totals)
 
 
-def balances_match(sides: Sides) -> Iterator[Result]:
-    """By what was posted, which spending never changes. The books' checks tie each wallet to its entries."""
-    if not sides.run.is_final:
-        return
-    posted = (
-        "SELECT user_id, total FROM vaults WHERE origin = 'IMPORT' ORDER BY 1"
-        if sides.run.plan
-        else """SELECT user_id, sum(amount) FROM asset_ledgers WHERE biz_type = 'IMPORT' AND user_id IS NOT NULL
-                GROUP BY 1 ORDER BY 1"""
-    )
-    yield from sides.compare("Balances", "users", sides.source.stream(source.EXPECTED_BALANCES), sides.ours(posted))
-    owed: Decimal = sides.source.rows(source.BALANCE_SUMS)[0][2]
-    booked = db.scalar(sides.conn, "SELECT coalesce(sum(amount), 0) FROM asset_ledgers WHERE biz_type = 'IMPORT'")
-    yield from sides.tally("Sum of imported balances", "users", owed, booked)
-
-
 STAGE = Stage(
     "S3",
     "Balances",
@@ -82,5 +62,4 @@ STAGE = Stage(
         Step(name="list adjustments", examine=_list_adjustments),
         Walk(name="post balances", table="migration_users", write=_post, applies=lambda run: run.is_final),
     ],
-    checks=[balances_match],
 )

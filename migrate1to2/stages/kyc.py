@@ -41,7 +41,7 @@ def _read(work: Work) -> None:
         raise Fault("The lookup key is half rotated. Let `lumbung keys rotate` finish, then import.")
     taken = [row for row in work.rows if row[2] in _STATUSES]
     noted: list[Entry] = [
-        (NOT_CURRENT, source_id, user_id, source.KYC_OTHER_STATUSES.get(status, f"status is {status}"))
+        (NOT_CURRENT, source_id, user_id, source.KYC_OTHER_STATUSES.get(status, "its status has no known meaning"))
         for source_id, user_id, status, *_ in work.rows
         if status not in _STATUSES
     ]
@@ -54,7 +54,7 @@ def _read(work: Work) -> None:
             if not number:
                 noted.append((NO_NUMBER, source_id, user_id, _STATUSES[status].lower()))
             if type_code not in _TYPES:
-                noted.append((UNKNOWN_TYPE, source_id, user_id, f"id_type is {type_code}"))
+                noted.append((UNKNOWN_TYPE, source_id, user_id, "id_type names no document"))
             country = _country(country)
             document_type = _TYPES.get(type_code, DocumentType.KTP)
             hashed = document_hash(keyring, number, document_type, country, source_id)

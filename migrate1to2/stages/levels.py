@@ -1,22 +1,11 @@
 """S4: 1.0's team level, kept as a badge. It gives nothing, and the VIP tier starts at 1 for everyone."""
 
 from migrate1to2 import source
-from migrate1to2.notes import Case
 from migrate1to2.steps import Stage, Step, Work
-
-UNKNOWN_LEVEL = Case("S4", "users", "UNKNOWN_TEAM_LEVEL", "The unknown level is imported as Free.")
 
 _CODES = f"ARRAY{source.TEAM_LEVEL_CODES}::smallint[]"
 _LEVEL, _HIGHEST = (f"coalesce(array_position({_CODES}, {code}) - 1, 0)" for code in ("level_code", "highest_code"))
 LEVELS = f"{_LEVEL}, greatest({_LEVEL}, {_HIGHEST})"
-
-
-def _examine(work: Work) -> None:
-    work.note_selected(
-        UNKNOWN_LEVEL,
-        f"""SELECT id, id, 'tips_level is ' || level_code || ', highest_tips_level is ' || highest_code
-            FROM migration_users WHERE level_code <> ALL ({_CODES}) OR highest_code <> ALL ({_CODES})""",
-    )
 
 
 def _write(work: Work) -> int:
@@ -26,4 +15,4 @@ def _write(work: Work) -> int:
     )
 
 
-STAGE = Stage("S4", "Team levels", [Step(name="badges", examine=_examine, write=_write)])
+STAGE = Stage("S4", "Team levels", [Step(name="badges", write=_write)])

@@ -35,7 +35,7 @@ def _translate(work: Work, noted: list[Entry]) -> dict[int, ProductSpec]:
     specs = {}
 
     def add(robot: Row) -> None:
-        robot_id, status = robot[0], source.PRODUCT_STATUSES.get(robot[5], f"status {robot[5]}")
+        robot_id, status = robot[0], source.PRODUCT_STATUSES[robot[5]]
 
         def note(case: Case, detail: str) -> None:
             noted.append((case, robot_id, None, detail))

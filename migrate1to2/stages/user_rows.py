@@ -14,16 +14,12 @@ from migrate1to2.steps import Work
 UNUSABLE_EMAIL = Case("S1", "users", "UNUSABLE_EMAIL", "The account is imported without this address.")
 UNUSABLE_MOBILE = Case("S1", "users", "UNUSABLE_MOBILE", "The account is imported without this number.")
 UNUSABLE_PASSWORD = Case("S1", "users", "UNUSABLE_PASSWORD", "Copied as it is, but no password will match it.")
-UNKNOWN_TYPE = Case("S1", "users", "UNKNOWN_USER_TYPE", "Imported as NORMAL.")
-UNKNOWN_STATUS = Case("S1", "users", "UNKNOWN_USER_STATUS", "Imported as disabled.")
-UNKNOWN_BITS = Case("S1", "users", "UNKNOWN_RESTRICTION", "Only the known restrictions are imported.")
 UNUSABLE_DATE = Case("S1", "users", "UNUSABLE_CREATED_AT", "Imported as 1970-01-01.")
 TERMINATED = Case("S1", "users", "TERMINATED", "Imported as closed, with no identity and no password.")
 TERMINATED_WITH_MONEY = Case(
     "S1", "users", "TERMINATED_WITH_BALANCE", "Imported as open, so that its owner can reach the money."
 )
 
-_KNOWN_BITS = sum(source.RESTRICTION_BITS)
 _SHOWN_CHARACTERS_MAX = 80
 
 
@@ -46,8 +42,6 @@ def _translate(work: Work, noted: list[Entry]) -> Iterator[Row]:
     ) in work.rows:  # fmt: skip
         if type_code == source.ADMIN_TYPE:
             continue
-        if type_code not in source.USER_TYPES:
-            note(UNKNOWN_TYPE, f"type is {type_code}")
         if created_at is None:
             note(UNUSABLE_DATE, "created_at is not between 1970 and 3000")
         if closed:
@@ -69,12 +63,8 @@ def _translate(work: Work, noted: list[Entry]) -> Iterator[Row]:
         restrictions = None
         if meta or status != source.USER_ACTIVE:
             restrictions = [kind for bit, kind in source.RESTRICTION_BITS.items() if meta & bit]
-            if meta & ~_KNOWN_BITS:
-                note(UNKNOWN_BITS, f"meta is {meta}")
             if status != source.USER_ACTIVE:
                 restrictions.append("DISABLED")
-                if status != source.USER_DISABLED:
-                    note(UNKNOWN_STATUS, f"status is {status}")
 
         yield (
             user_id,
@@ -88,7 +78,7 @@ def _translate(work: Work, noted: list[Entry]) -> Iterator[Row]:
             bool(verified_meta & source.MOBILE_VERIFIED_BIT),
             email,
             mobile,
-            source.USER_TYPES.get(type_code, "NORMAL"),
+            source.USER_TYPES[type_code],
             balance,
             restrictions,
             chains.decode(user_id, codes, noted) if codes else "{}",

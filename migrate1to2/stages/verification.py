@@ -10,7 +10,6 @@ from lumbung.core.runtime import Runtime
 from lumbung.treasury.book_checks.verify import verify_books
 from migrate1to2 import runs
 from migrate1to2.checks import Check, Difference, Result, Sides
-from migrate1to2.connection import open_source
 from migrate1to2.notes import Case, NoteKind
 from migrate1to2.runs import Run, State, Tally
 from migrate1to2.stages import admins
@@ -38,7 +37,7 @@ def verify(runtime: Runtime, run: Run, checks: Sequence[Check], dsn: str | None 
 
     def run_check(check: Check) -> Verdict:
         verdict, unlisted = Verdict(), 0
-        with open_source(dsn or run.dsn(runtime.keyring), run.source_params) as theirs, runtime.engine.begin() as conn:
+        with run.open_source(runtime, dsn) as theirs, runtime.engine.begin() as conn:
             db.use_one_snapshot(conn)
             db.execute(conn, "SET LOCAL work_mem = '64MB'")
             for result in check(Sides(runtime, run, conn, theirs)):

@@ -121,7 +121,7 @@ def test_untidy_kyc(legacy, run_import, sql, admin):
 def test_restrictions_admins_levels_and_new_ids(legacy, run_import, sql, runtime, app, admin_api):
     legacy.add_user(A, meta=7, tips_level=1, highest_tips_level=8, pay_password="marker-pay", otp="marker-otp")
     legacy.add_user(B, status=2, available_point=5)
-    legacy.add_user(C, status=2, type=9, tips_level=0)
+    legacy.add_user(C, status=2, tips_level=0)
     legacy.add_user(D, terminated_at="2024-05-01Z")
     legacy.add_user(E, terminated_at="2024-05-01Z", available_point=9)
     legacy.add_user(F, type=6, email="Boss@example.com")
@@ -143,8 +143,8 @@ def test_restrictions_admins_levels_and_new_ids(legacy, run_import, sql, runtime
         (D, "CLOSED", None),
         (E, "ACTIVE", PASSWORD_HASH),
     ]
-    reasons = ("UNKNOWN_USER_TYPE", "UNKNOWN_TEAM_LEVEL", "TERMINATED", "TERMINATED_WITH_BALANCE", "ADMIN_ROW")
-    assert [listed(report, reason) for reason in reasons] == [[C], [C], [D], [E], [F]]
+    reasons = ("TERMINATED", "TERMINATED_WITH_BALANCE", "ADMIN_ROW")
+    assert [listed(report, reason) for reason in reasons] == [[D], [E], [F]]
     token = app.ok("/v1/user/login", target=str(A), password=PASSWORD)["access_token"]
     profile = app.with_token(token).ok("/v1/user/profile")
     assert (profile["legacy_level"], profile["legacy_highest_level"], profile["otp_bound"]) == (2, 7, False)
@@ -165,7 +165,7 @@ def test_s0_names_everything_that_blocks_and_writes_nothing(legacy, run_import, 
     legacy.add_user(native.id)
     for holding_id, status in enumerate((1, 2, 3, 4), 1):
         legacy.insert("tips_ledgers", id=holding_id, user_id=A, total_amount=10, status=status)
-    legacy.insert("wealth_param", coin_idr=500)
+    legacy.insert("wealth_param", coin_idr=500)  # a second row
 
     report = run_import(legacy)
 
@@ -178,6 +178,6 @@ def test_s0_names_everything_that_blocks_and_writes_nothing(legacy, run_import, 
         "UNUSABLE_USER_ID": [0],
         "USER_ID_TAKEN": [native.id],
         "LIVE_HOLDING": [1, 2],
-        "COIN_RATE_DIFFERS": [None],
+        "COIN_RATE_UNKNOWN": [None],
     }
     assert sql("SELECT id FROM users") == [(native.id,)]

@@ -54,10 +54,11 @@ def invite_code(user_id):
 
 @pytest.fixture
 def legacy(new_database):
-    """1.0's tables, empty."""
+    """1.0's tables, empty but for the coin's rate."""
     dsn = new_database()
     with db.connect(dsn) as conn:
         create_schema(conn)
+        conn.execute("INSERT INTO wealth_param (coin_idr) VALUES (1000)")
     return Legacy(dsn)
 
 

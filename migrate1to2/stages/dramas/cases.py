@@ -18,7 +18,6 @@ _ACTIONS = {
     "OLDER_HISTORY": ("Not imported: older than --history-months.", NoteKind.LEFT_OUT),
     "UNKNOWN_GROUP": ("Imported with no group.", NoteKind.DECISION),
     "UNKNOWN_EPISODE": ("Imported without the drama or episode that is unknown.", NoteKind.DECISION),
-    "UNKNOWN_DRAMA_STATUS": ("Imported as a draft.", NoteKind.DECISION),
     "UNUSABLE_VALUE": ("The row is imported without this value.", NoteKind.DECISION),
     "NO_POSITION": ("Imported at second 0.", NoteKind.DECISION),
     "NO_TITLE": ("Imported with no title. Give it one.", NoteKind.WARNING),

@@ -23,8 +23,6 @@ def _titles(stored: object, remarks: Remarks) -> PerLanguage:
 
 def _drama(row: Row, remarks: Remarks) -> Row:
     drama_id, group_id, stored_titles, descriptions, covers, banner_covers, status, created_at = row
-    if status not in _STATUSES:
-        remarks.add("UNKNOWN_DRAMA_STATUS", f"status is {status}")
     titles = _titles(stored_titles, remarks)
     texts = (
         titles,
@@ -32,7 +30,7 @@ def _drama(row: Row, remarks: Remarks) -> Row:
         per_language(covers, remarks.unusable("covers"), pictures=True),
         per_language(banner_covers, remarks.unusable("banner_covers"), pictures=True),
     )
-    return drama_id, group_id, *map(db.jsonb, texts), search_text(titles), _STATUSES.get(status, "DRAFT"), created_at
+    return drama_id, group_id, *map(db.jsonb, texts), search_text(titles), _STATUSES[status], created_at
 
 
 def _video(row: Row, remarks: Remarks) -> Row:

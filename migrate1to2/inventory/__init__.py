@@ -1,0 +1,1 @@
+"""Everything that a source holds, whether the import reads it or not."""

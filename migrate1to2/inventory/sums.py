@@ -1,0 +1,190 @@
+"""Counts every table, and sums every column that is not read. One scan for each table."""
+
+import re
+from collections import defaultdict
+from collections.abc import Iterator
+from dataclasses import dataclass, field
+from decimal import Decimal
+from typing import NamedTuple
+
+from lumbung.core.money import format_amount
+from migrate1to2.connection import Source
+from migrate1to2.inventory.schemas import ColumnSum, Standing, TableCount
+from migrate1to2.mapping.catalog import Attribute, Relation
+from migrate1to2.mapping.reference import TABLES
+
+_KEY_OR_TIME = re.compile(r"(^|_)(ids?|at)$", re.IGNORECASE)
+_SECRET = re.compile(r"password|passwd|secret|(^|_)(otp|pin|token)$", re.IGNORECASE)  # a sum could give one away
+DELETION_MARK = re.compile(r"(is_)?deleted?(_at|_time)?", re.IGNORECASE)
+
+
+class _Sum(NamedTuple):
+    rows: int
+    total: Decimal | None
+    first_row: str | None
+
+
+@dataclass
+class _Scan:
+    rows: int | None = None
+    deleted: int = 0
+    sums: dict[str, _Sum] = field(default_factory=dict)
+
+
+def _amount(column: Attribute) -> str | None:
+    """The number in a value, for a column that could hold money."""
+    name = column.sql
+    if _KEY_OR_TIME.search(column.name) or _SECRET.search(column.name) or DELETION_MARK.fullmatch(column.name):
+        return None
+    if column.category == "N":
+        return f"{name}::numeric" if column.type in ("money", "numeric") else f"{name}::text::numeric"
+    if column.category == "S":  # NaN: a sum of money whose separators can be read in two ways
+        return rf"""CASE WHEN {name} ~ '^ *-?[0-9]{{1,40}}(\.[0-9]{{1,40}})? *$' THEN {name}::text::numeric
+                         WHEN {name} ~ '^ *(Rp\.? ?)?-?[1-9][0-9]{{0,2}}([.,][0-9]{{3}})*([.,][0-9]{{1,2}})? *$'
+                         THEN 'NaN' END"""
+    if column.category in "AC" or column.type in ("json", "jsonb"):
+        return rf"""(SELECT sum((n #>> '{{}}')::numeric) FROM jsonb_path_query(to_jsonb({name}), 'strict $.**') n
+                     WHERE n #>> '{{}}' ~ '^-?[0-9]{{1,40}}(\.[0-9]{{1,40}})?$')"""
+    return None
+
+
+class Census:
+    def __init__(self, theirs: Source) -> None:
+        self._source, self._layout, self._mapping = theirs, theirs.layout, theirs.layout.mapping
+        self._read_as: dict[int, list[str]] = defaultdict(list)
+        for table, relation in self._layout.relations.items():
+            self._read_as[relation.oid].append(table)
+        skipped = (self._mapping.of(name).name or name for name in TABLES if TABLES[name].part in self._mapping.skip)
+        self._left = {found.oid for name in (*self._mapping.leave, *skipped) if (found := self._find(name))}
+        self._scans: dict[int, _Scan] = {}
+        self._under_views: dict[int, list[str]] = defaultdict(list)
+        self._carried: set[tuple[int, str]] = set()
+        self._rows_in_view: dict[int, int] = {}
+
+    def take(self) -> tuple[list[TableCount], list[ColumnSum]]:
+        for table, relation in self._layout.relations.items():
+            if relation.is_view:
+                self._look_under(table, relation)
+        tables, columns = [], []
+        for relation in self._layout.catalog.relations:
+            if relation.oid in self._read_as or not (relation.is_view or self._counted_in_parent(relation)):
+                sums = list(self._columns(relation))
+                tables.append(self._table(relation, sums))
+                columns += sums
+        return tables, columns
+
+    def _find(self, name: str) -> Relation | None:
+        return self._layout.catalog.find(name)
+
+    def _counted_in_parent(self, child: Relation) -> bool:
+        """A partition is. A table that inherits, and adds columns of its own, is not."""
+        parents = (other for other in self._layout.catalog.relations if other.oid in child.parents)
+        return any(child.columns.keys() <= parent.columns.keys() for parent in parents)
+
+    def _unread(self, relation: Relation) -> list[Attribute]:
+        known = {name for table in self._read_as.get(relation.oid, ()) for name in self._mapping.columns_read(table)}
+        for table in (*self._read_as.get(relation.oid, ()), *self._under_views.get(relation.oid, ())):
+            known.update(TABLES[table].never_read)
+        return [column for column in relation.columns.values() if column.name not in known]
+
+    def _scan(self, relation: Relation) -> _Scan:
+        if relation.oid not in self._scans:
+            wanted = relation.columns.values() if relation.is_view else self._unread(relation)
+            columns = [column for column in wanted if column.readable]
+            self._scans[relation.oid] = self._count(relation, columns) if relation.readable else _Scan()
+        return self._scans[relation.oid]
+
+    def _count(self, relation: Relation, columns: list[Attribute]) -> _Scan:
+        table = next(iter(self._read_as.get(relation.oid, ())), None)
+        keys = (c.sql for c in relation.columns.values() if c.readable and c.name == "id" and c.category in "NS")
+        row_name = self._layout.row_name(table) if table else next(keys, "NULL")
+        figures = []
+        for column in columns:
+            amount = _amount(column) or "NULL::numeric"
+            # Zero times count as empty, like zeroes.
+            filled = f"count(*) FILTER (WHERE {column.sql}::text !~ '^(0|false|0001-01-01.*|1970-01-01.*)?$')"
+            holds = f"FILTER (WHERE {amount} <> 0)"
+            figures.append(f"ARRAY[{filled}, count(*) {holds}, sum({amount})]::text[] || min({row_name}::text) {holds}")
+        deleted = f"count(*) FILTER (WHERE {self._layout.deleted(table) if table else 'false'})"
+        ((rows, gone, *found),) = self._source.raw(
+            f"SELECT {', '.join(('count(*)', deleted, *figures))} FROM {relation.sql}"
+        )
+        sums = {}
+        for column, (filled, amounts, total, first_row) in zip(columns, found, strict=True):
+            # A few numbers among words are words.
+            numeric = total is not None and (column.category != "S" or 2 * int(amounts) >= int(filled))
+            sums[column.name] = (
+                _Sum(int(amounts), Decimal(total), first_row) if numeric else _Sum(int(filled), None, None)
+            )
+        return _Scan(rows, gone, sums)
+
+    def _look_under(self, table: str, view: Relation) -> None:
+        """A view is believed as far as its rows and sums are those of the tables under it."""
+        seen, reference = self._scan(view), TABLES[table].columns
+        read = self._mapping.columns_read(table)
+        totals = {name: seen.sums[name].total for name in read if name in seen.sums}
+        not_money = {
+            name
+            for column, kind in reference.items()
+            if kind.type != "numeric"
+            for name in (column, self._mapping.column_name(table, column))
+        }
+        excused = [self._find(name) for name in self._mapping.of(table).fewer_rows_than]
+        merged: dict[tuple[int, str], Decimal] = {}
+        for base, used in self._layout.catalog.tables_under(view):
+            self._under_views[base.oid].append(table)
+            scan = self._scan(base)
+            if (seen.rows or 0) < (scan.rows or 0) and base not in excused:
+                self._rows_in_view[base.oid] = seen.rows or 0
+            for name in scan.sums.keys() & used:
+                total = scan.sums[name].total
+                if total is None or name in not_money or total in totals.values():
+                    self._carried.add((base.oid, name))
+                else:
+                    merged[base.oid, name] = total
+        if sum(merged.values()) in totals.values():  # the view adds them up
+            self._carried.update(merged)
+
+    def _columns(self, relation: Relation) -> Iterator[ColumnSum]:
+        scan = self._scan(relation)
+        for column in self._unread(relation) if relation.readable else ():
+            found = scan.sums.get(column.name)
+            names = {f"{relation.name}.{column.name}", f"{relation.full_name}.{column.name}"}
+            if (relation.oid, column.name) in self._carried:
+                standing = Standing.READ
+            elif relation.oid in self._left or not names.isdisjoint(self._mapping.leave):
+                standing = Standing.LEFT_BEHIND
+            elif (found.total is not None and found.rows) if found else _amount(column):
+                standing = Standing.UNACCOUNTED
+            else:
+                standing = Standing.NOT_READ
+            yield ColumnSum(
+                table=relation.name,
+                column=column.name,
+                type=column.type,
+                standing=standing,
+                rows=found.rows if found else None,
+                total=format_amount(found.total) if found and found.total is not None else None,
+                first_row=found.first_row if found else None,
+            )
+
+    def _table(self, relation: Relation, columns: list[ColumnSum]) -> TableCount:
+        scan, oid = self._scan(relation), relation.oid
+        read_as = self._read_as.get(oid) or self._under_views.get(oid)
+        if oid in self._left and oid not in self._read_as:
+            standing = Standing.LEFT_BEHIND
+        elif scan.rows is None or oid in self._rows_in_view:
+            standing = Standing.UNACCOUNTED
+        elif read_as:
+            standing = Standing.READ
+        else:
+            holds_money = any(column.standing is Standing.UNACCOUNTED for column in columns)
+            standing = Standing.UNACCOUNTED if holds_money else Standing.NOT_READ
+        return TableCount(
+            table=relation.name,
+            standing=standing,
+            read_as=read_as[0] if read_as else None,
+            rows=scan.rows,
+            deleted=scan.deleted,
+            rows_in_view=self._rows_in_view.get(oid),
+        )

@@ -1,0 +1,1 @@
+ALTER TABLE migration_runs DROP mapping, DROP coin_idr, DROP inventory;

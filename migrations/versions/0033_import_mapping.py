@@ -1,0 +1,7 @@
+"""An import keeps its mapping, the rate of 1.0's coin and its inventory."""
+
+from migrations.steps import sql_steps
+
+revision = "0033"
+down_revision = "0032"
+upgrade, downgrade = sql_steps("import_mapping")
