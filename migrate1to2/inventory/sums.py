@@ -122,7 +122,7 @@ class Census:
         """A view is believed as far as its rows and sums are those of the tables under it."""
         seen, reference = self._scan(view), TABLES[table].columns
         read = self._mapping.columns_read(table)
-        totals = {name: seen.sums[name].total for name in read if name in seen.sums}
+        shown = {(found.rows, found.total) for name, found in seen.sums.items() if name in read}
         not_money = {
             name
             for column, kind in reference.items()
@@ -137,12 +137,12 @@ class Census:
             if (seen.rows or 0) < (scan.rows or 0) and base not in excused:
                 self._rows_in_view[base.oid] = seen.rows or 0
             for name in scan.sums.keys() & used:
-                total = scan.sums[name].total
-                if total is None or name in not_money or total in totals.values():
+                rows, total, _ = scan.sums[name]
+                if total is None or name in not_money or (rows, total) in shown:
                     self._carried.add((base.oid, name))
                 else:
                     merged[base.oid, name] = total
-        if sum(merged.values()) in totals.values():  # the view adds them up
+        if sum(merged.values()) in {total for _, total in shown}:  # the view adds them up
             self._carried.update(merged)
 
     def _columns(self, relation: Relation) -> Iterator[ColumnSum]:

@@ -1,6 +1,8 @@
 """A 1.0 database to import, and the import's loop without Temporal."""
 
+import tomllib
 from contextlib import nullcontext
+from decimal import Decimal
 
 import bcrypt
 import pytest
@@ -8,6 +10,7 @@ import pytest
 from cli.main import main
 from lumbung.core import db
 from migrate1to2 import report, runner
+from migrate1to2.mapping.schemas import SourceMapping
 from migrate1to2.runs import State
 from migrate1to2.sample.generate import create_schema, generate
 from migrate1to2.start import Options, start
@@ -46,6 +49,10 @@ class Legacy:
         usual = {"status": 3, "country": "ID", "first_name": "Ayu", "id_type": 1, "number": f"{record_id:016d}"}
         stamps = {"created_at": LONG_AGO, "updated_at": LONG_AGO}
         self.insert("verifications", id=record_id, user_id=user_id, **usual | stamps | values)
+
+
+def mapping(text):
+    return SourceMapping.model_validate(tomllib.loads(text, parse_float=Decimal))
 
 
 def invite_code(user_id):

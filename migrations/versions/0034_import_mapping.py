@@ -2,6 +2,6 @@
 
 from migrations.steps import sql_steps
 
-revision = "0033"
-down_revision = "0032"
+revision = "0034"
+down_revision = "0033"
 upgrade, downgrade = sql_steps("import_mapping")
