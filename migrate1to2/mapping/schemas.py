@@ -45,7 +45,7 @@ class TableMapping(_Section):
 
 
 class SourceMapping(_Section):
-    coin_idr: Annotated[Decimal, Field(gt=0, max_digits=30, decimal_places=18)] | None = None
+    coin_idr: Annotated[Decimal, Field(gt=0, max_digits=30, decimal_places=8)] | None = None
     time_zone: str = "UTC"  # of times that are stored without one
     skip: list[str] = Field(default_factory=list)
     add_to_balance: list[Text] = Field(default_factory=list)

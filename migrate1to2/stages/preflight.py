@@ -29,7 +29,9 @@ UNUSABLE_ID = _blocker("users", "UNUSABLE_USER_ID", "Give the user an id from 1 
 ID_TAKEN = _blocker("users", "USER_ID_TAKEN", "An account made in 2.0 has this id. Give the user another one in 1.0.")
 BOTH_CHAINS = _blocker("users", "BOTH_CHAINS", "Choose with --prefer-chain inviter_fans or inviter_user_ids.")
 NO_RATE = _blocker(
-    "wealth_param", "COIN_RATE_UNKNOWN", "State the rupiah to one coin of 1.0 as the mapping's coin_idr."
+    "wealth_param",
+    "COIN_RATE_UNKNOWN",
+    "State the rupiah to a coin of 1.0 as the mapping's coin_idr, to 8 decimals at most.",
 )
 TOO_LARGE = _blocker("users", "BALANCE_TOO_LARGE", "An amount has at most 22 digits. Correct it, or the rate.")
 FINAL_BLOCKERS = {

@@ -1,6 +1,6 @@
 ALTER TABLE migration_runs
   ADD mapping   jsonb NOT NULL DEFAULT '{}',
-  ADD coin_idr  numeric CHECK (coin_idr > 0),  -- to one coin of 1.0; NULL where nothing states it
+  ADD coin_idr  numeric(30,8) CHECK (coin_idr > 0),  -- to one coin of 1.0; NULL where nothing states it
   ADD inventory jsonb;
 
 -- Earlier runs took 1.0's coin for ours.
