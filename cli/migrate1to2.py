@@ -33,7 +33,7 @@ class ChainColumn(StrEnum):
 @app.command("mapping")
 def print_mapping(source: SourceDsn, data_dir: DataDir = None) -> None:
     """Print a first mapping of the source, to check and edit by hand."""
-    from migrate1to2.mapping.draft import draft
+    from migrate1to2.inventory.draft import draft
 
     typer.echo(draft(source), nl=False)
 

@@ -14,7 +14,7 @@ from lumbung.vaults.plan import Plan
 from migrate1to2 import runs, source
 from migrate1to2.connection import open_source
 from migrate1to2.errors import ImportOptionsDiffer, InvalidSource
-from migrate1to2.mapping import fit
+from migrate1to2.inventory import fit
 from migrate1to2.mapping.schemas import SourceMapping
 from migrate1to2.runs import DSN_FIELD, Chain, Mode, Run, State
 

@@ -44,8 +44,8 @@ def take(theirs: Source) -> Inventory:
 
 
 def take_sums(theirs: Source) -> Inventory:
-    """Only the part that is about money outside the balances."""
-    tables, columns = Census(theirs).take()
+    """Only what could show money outside the balances that the mapping does not account for."""
+    tables, columns = Census(theirs).take(with_left_behind=False)
     holdings = count_codes(theirs, "tips_ledgers")
     return Inventory(tables=tables, columns=columns, codes=list(holdings), outcomes=[])
 

@@ -14,7 +14,7 @@ from migrate1to2.mapping.catalog import Attribute, Relation
 from migrate1to2.mapping.reference import TABLES
 
 _KEY_OR_TIME = re.compile(r"(^|_)(ids?|at)$", re.IGNORECASE)
-_SECRET = re.compile(r"password|passwd|secret|(^|_)(otp|pin|token)$", re.IGNORECASE)  # a sum could give one away
+_SECRET = re.compile(r"password|passwd|secret|(^|_)(otp|pin)$", re.IGNORECASE)  # a sum could give one away
 DELETION_MARK = re.compile(r"(is_)?deleted?(_at|_time)?", re.IGNORECASE)
 
 
@@ -36,8 +36,8 @@ def _amount(column: Attribute) -> str | None:
     name = column.sql
     if _KEY_OR_TIME.search(column.name) or _SECRET.search(column.name) or DELETION_MARK.fullmatch(column.name):
         return None
-    if column.category == "N":
-        return f"{name}::numeric" if column.type in ("money", "numeric") else f"{name}::text::numeric"
+    if column.category == "N" and not column.type.startswith(("oid", "reg")):
+        return f"{name}::numeric" if not column.type.startswith("float") else f"{name}::text::numeric"
     if column.category == "S":  # NaN: a sum of money whose separators can be read in two ways
         return rf"""CASE WHEN {name} ~ '^ *-?[0-9]{{1,40}}(\.[0-9]{{1,40}})? *$' THEN {name}::text::numeric
                          WHEN {name} ~ '^ *(Rp\.? ?)?-?[1-9][0-9]{{0,2}}([.,][0-9]{{3}})*([.,][0-9]{{1,2}})? *$'
@@ -46,6 +46,12 @@ def _amount(column: Attribute) -> str | None:
         return rf"""(SELECT sum((n #>> '{{}}')::numeric) FROM jsonb_path_query(to_jsonb({name}), 'strict $.**') n
                      WHERE n #>> '{{}}' ~ '^-?[0-9]{{1,40}}(\.[0-9]{{1,40}})?$')"""
     return None
+
+
+def _is_filled(column: Attribute) -> str:
+    if DELETION_MARK.fullmatch(column.name):
+        return f"{column.sql}::text !~ '^(0|false|-infinity|000[01]-.*|1970-01-01.*)?$'"
+    return f"{column.sql}::text !~ '^ *(0([.]0*)?)? *$'" if column.category == "S" else f"{column.sql} IS NOT NULL"
 
 
 class Census:
@@ -61,13 +67,16 @@ class Census:
         self._carried: set[tuple[int, str]] = set()
         self._rows_in_view: dict[int, int] = {}
 
-    def take(self) -> tuple[list[TableCount], list[ColumnSum]]:
+    def take(self, *, with_left_behind: bool = True) -> tuple[list[TableCount], list[ColumnSum]]:
         for table, relation in self._layout.relations.items():
             if relation.is_view:
                 self._look_under(table, relation)
         tables, columns = [], []
         for relation in self._layout.catalog.relations:
-            if relation.oid in self._read_as or not (relation.is_view or self._counted_in_parent(relation)):
+            passed_over = relation.is_view or self._counted_in_parent(relation)
+            if relation.oid in self._read_as or not (
+                passed_over or (relation.oid in self._left and not with_left_behind)
+            ):
                 sums = list(self._columns(relation))
                 tables.append(self._table(relation, sums))
                 columns += sums
@@ -98,16 +107,18 @@ class Census:
         table = next(iter(self._read_as.get(relation.oid, ())), None)
         keys = (c.sql for c in relation.columns.values() if c.readable and c.name == "id" and c.category in "NS")
         row_name = self._layout.row_name(table) if table else next(keys, "NULL")
-        figures = []
-        for column in columns:
-            amount = _amount(column) or "NULL::numeric"
-            # Zero times count as empty, like zeroes.
-            filled = f"count(*) FILTER (WHERE {column.sql}::text !~ '^(0|false|0001-01-01.*|1970-01-01.*)?$')"
-            holds = f"FILTER (WHERE {amount} <> 0)"
-            figures.append(f"ARRAY[{filled}, count(*) {holds}, sum({amount})]::text[] || min({row_name}::text) {holds}")
-        deleted = f"count(*) FILTER (WHERE {self._layout.deleted(table) if table else 'false'})"
+        values = [f"{row_name} AS row_name", f"{self._layout.deleted(table) if table else 'false'} AS deleted"]
+        figures = ["count(*)", "count(*) FILTER (WHERE deleted)"]
+        for n, column in enumerate(columns):
+            values += [f"{_is_filled(column)} AS filled_{n}", f"{_amount(column) or 'NULL::numeric'} AS amount_{n}"]
+            holding = f"FILTER (WHERE amount_{n} <> 0)"
+            figures.append(
+                f"""ARRAY[count(*) FILTER (WHERE filled_{n}), count(*) {holding}, sum(amount_{n})]::text[]
+                    || min(row_name::text COLLATE "C") {holding}"""
+            )
+        once = "OFFSET 0" if any(column.category != "N" for column in columns) else ""  # not for each figure
         ((rows, gone, *found),) = self._source.raw(
-            f"SELECT {', '.join(('count(*)', deleted, *figures))} FROM {relation.sql}"
+            f"SELECT {', '.join(figures)} FROM (SELECT {', '.join(values)} FROM {relation.sql} {once}) counted"
         )
         sums = {}
         for column, (filled, amounts, total, first_row) in zip(columns, found, strict=True):

@@ -62,8 +62,9 @@ class SourceMapping(_Section):
             raise ValueError(f"time_zone: {self.time_zone} is not a zone such as Asia/Jakarta")
         for table in self.tables:
             self._check_table(table)
-        if len(set(self.balance_columns)) < len(self.balance_columns):
-            raise ValueError("add_to_balance would count a column twice")
+        in_use = {self.column_name("users", name) for name in TABLES["users"].columns if name != "frozen_point"}
+        if len(set(self.add_to_balance) - in_use) < len(self.add_to_balance):
+            raise ValueError("add_to_balance would read a column twice")
         if self.of("users").name is False:
             raise ValueError("tables.users.name: the import cannot do without this table")
         if self.of("tips_ledgers").deleted:

@@ -6,6 +6,7 @@ from cryptography.exceptions import InvalidTag
 
 from lumbung.accounts.kyc.documents import NUMBER_FIELD, DocumentType, document_hash, normal_number
 from lumbung.core import db, lookup_keys
+from lumbung.core.crypto import Keyring
 from lumbung.core.errors import Fault
 from migrate1to2 import source
 from migrate1to2.checks import Result, Sides
@@ -35,10 +36,15 @@ def _country(typed: str) -> str:
     return source.COUNTRY_SPELLINGS.get(typed, typed)
 
 
-def _read(work: Work) -> None:
+def settled_keyring(work: Work) -> Keyring:
     keyring, *outgoing = lookup_keys.in_use(work.conn, work.runtime.keyring)
     if outgoing:
         raise Fault("The lookup key is half rotated. Let `lumbung keys rotate` finish, then import.")
+    return keyring
+
+
+def _read(work: Work) -> None:
+    keyring = settled_keyring(work)
     taken = [row for row in work.rows if row[2] in _STATUSES]
     noted: list[Entry] = [
         (NOT_CURRENT, source_id, user_id, source.KYC_OTHER_STATUSES.get(status, "its status has no known meaning"))

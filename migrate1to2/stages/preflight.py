@@ -8,11 +8,11 @@ from lumbung.core import db
 from migrate1to2 import notes, runs, source
 from migrate1to2.checks import show
 from migrate1to2.errors import ImportClosed
+from migrate1to2.inventory import fit
 from migrate1to2.inventory import service as inventory
-from migrate1to2.mapping import fit
 from migrate1to2.notes import Case, Entry, NoteKind
 from migrate1to2.runs import State, Tally
-from migrate1to2.stages import settings
+from migrate1to2.stages import kyc, settings
 from migrate1to2.steps import Stage, Step, Work
 
 TO_IMPORT = "Owed to holders"
@@ -50,6 +50,7 @@ NO_FINAL_RUN_HERE = Case(
 
 def _check_source(work: Work) -> None:
     run = work.run
+    kyc.settled_keyring(work)  # S5 would stop at it only after the money has moved
     unreadable: list[Entry] = [(MISSING, None, None, name) for name in fit.misfits(work.source)] or [
         (replace(UNREADABLE, table=table), row, None, detail) for table, row, detail in fit.flaws(work.source)
     ]

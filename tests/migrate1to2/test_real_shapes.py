@@ -7,7 +7,7 @@ import pytest
 from psycopg.conninfo import make_conninfo
 
 from migrate1to2.errors import ImportClosed, ImportOptionsDiffer, InvalidSource
-from migrate1to2.mapping.draft import draft
+from migrate1to2.inventory.draft import draft
 from migrate1to2.mapping.reference import TABLES
 from migrate1to2.mapping.selects import Layout
 from migrate1to2.runs import Mode
