@@ -1,5 +1,6 @@
 """What a feature brings to the two APIs and the console, stated once in its `api/<feature>/feature.py`."""
 
+from api.screens.directories import Directory
 from collections.abc import Sequence
 from dataclasses import dataclass
 
@@ -13,4 +14,5 @@ class ApiFeature:
     app_routers: Sequence[APIRouter] = ()  # for users, partners and providers
     admin_routers: Sequence[APIRouter] = ()
     screens: Sequence[Screen] = ()
+    directories: Sequence[Directory] = ()
     menu: Sequence[Section] = ()

@@ -16,7 +16,7 @@ from api.console import links
 from api.console.cookies import ROOT
 from api.console.operations import operations_of
 from api.console.rendering import render, render_page
-from api.console.routes import clock, home, product, screens, sign_in, user
+from api.console.routes import clock, home, pick, product, screens, sign_in, user
 from api.console.visits import begin_visit, photo_origin
 from api.errors import as_refusal
 from lumbung.core.errors import NotFound, Refusal, Unauthenticated
@@ -31,7 +31,7 @@ def mount_console(admin: FastAPI, runtime: Runtime, admin_routers: Sequence[APIR
     console.state.operations = operations_of(admin_routers)
     console.mount("/static", StaticFiles(packages=[("api.console", "static")]))
     embedded_only = [clock.router] if runtime.config.embedded and runtime.config.sandbox_url else []
-    for router in (sign_in.router, home.router, user.router, product.router, *embedded_only, screens.router):
+    for router in (sign_in.router, home.router, user.router, product.router, pick.router, *embedded_only, screens.router):
         console.include_router(router)
     console.add_middleware(_Guard, runtime=runtime)
     admin.mount(ROOT, console)

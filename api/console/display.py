@@ -1,69 +1,99 @@
-"""Values as text: exact amounts, times in the business zone, and changes field by field."""
+"""Values as text: exact amounts with their units, times in the business zone, and changes field by field."""
 
 import re
 from collections.abc import Iterable, Iterator, Mapping
+from dataclasses import dataclass, replace
 from datetime import UTC, date, datetime
 from decimal import Decimal
 from enum import Enum
-from typing import NamedTuple
+from functools import cache
+from typing import Any, NamedTuple, get_type_hints
 from zoneinfo import ZoneInfo
 
 from pydantic import BaseModel, JsonValue
 
-from lumbung.core.money import format_amount
+from api.catalog import ADMIN_ROUTERS
+from api.console.styles import NUMBER, Style, declared_alike, style_from, typed
+from api.screens import words
+from api.screens.declarations import Declared, declarations, every_field
+from lumbung.catalog import FEATURES
+from lumbung.core.meanings import CurrencyIn, Format, Meaning, Refers, Unit
+from lumbung.core.money import format_amount, spell_amount
 from lumbung.core.records import UNIX_TIME_MAX
 from lumbung.dramas.texts import is_web_address
 
-_NOT_MONEY = re.compile(r"(_idr|rate|rates|ratio|increment|share|threshold)$|hours")
-_MONEY_IN_JSON = re.compile(r"(amount|amount_idr|price|fee|provider|bank|reserve|shortfall|gap|above|total|released)$")
-_NUMBER = re.compile(r"-?\d{1,22}(\.\d{1,8})?")
-_UNGROUPED = re.compile(r"(^|_)(id|ids|by|no|row|version)$")
+_SPACE = "\N{NO-BREAK SPACE}"
+_WITH_CENTS = (Unit.COIN, Unit.CONSUME)
 
 
 class Difference(NamedTuple):
     path: tuple[str, ...]
     before: object
     after: object
+    style: Style
 
 
-def shape_of(name: str, value: object) -> str:
-    """Which branch of the `value` macro shows it."""
+def shape_of(value: object, style: Style | None = None) -> str:
+    """Which branch of the `shown` macro shows it."""
+    meaning = style.meaning if style else None
     if value is None or value in ("", [], (), {}):
         return "nothing"
     if isinstance(value, bool):
         return "truth"
-    if isinstance(value, int):
-        return "id" if _UNGROUPED.search(name) else "count"
-    if isinstance(value, str) and name.endswith(("url", "picture")) and is_web_address(value):
+    if isinstance(value, int | str) and (isinstance(meaning, Refers) or meaning in (Format.SERIAL, Format.SUBJECT)):
+        return "key"
+    if isinstance(value, str) and meaning is Format.URL and is_web_address(value):
         return "address"
     if isinstance(value, list | tuple) and isinstance(value[0], BaseModel):
         return "records"
-    kinds = (Decimal, "amount"), (datetime, "time"), (date, "day"), (Enum, "choice"), (float, "count")
+    kinds = (Decimal | int | float, "number"), (datetime, "time"), (date, "day"), (Enum, "choice")
     others = (list | tuple | frozenset, "list"), (BaseModel, "record"), (Mapping, "mapping")
     return next((shape for kind, shape in (*kinds, *others) if isinstance(value, kind)), "text")
 
 
-def is_money(name: str) -> bool:
-    return not _NOT_MONEY.search(name)
-
-
-def places_for(name: str, values: Iterable[object]) -> int:
+def places_for(values: Iterable[object]) -> int:
     """Enough decimals for each of a column's amounts, so that all are exact and their points line up."""
-    needed = [len(format_amount(value).partition(".")[2]) for value in values if isinstance(value, Decimal)]
-    if not is_money(name) and not (name.endswith("_idr") and any(needed)):
-        return max(needed, default=0)
-    places = max([2, *needed])
-    return 4 if places == 3 else places  # in Indonesia, 12.500 reads as twelve and a half thousand
+    texts = (format_amount(value) for value in values if isinstance(value, Decimal))
+    return max((len(text.partition(".")[2]) for text in texts), default=0)
 
 
-def amount(value: Decimal, name: str = "", places: int = 0) -> str:
-    digits = f"{abs(value):,.{max(places, places_for(name, [value]))}f}"
-    sign = "\N{MINUS SIGN}" if value < 0 else "+" if value and name.endswith(("delta", "change")) else ""
-    return sign + _in_rupiah(name) + digits
+def number(value: Decimal | float, style: Style, coin_idr: int) -> str:
+    """Without the currency that follows it."""
+    exact = value if isinstance(value, Decimal) else Decimal(str(round(value, 2)))
+    sign = "+" if style.is_signed and exact > 0 else ""
+    match style.meaning:
+        case Unit.COVERAGE:
+            return percent(exact)
+        case Unit.PERCENT:
+            return f"{exact:,.{max(style.places, places_for([exact]))}f}%"
+        case Unit.SHARE:
+            return f"{format_amount(exact * 100)}%"
+        case Unit.RUPIAH | Unit.BANKED:
+            return sign + rupiah(exact * (coin_idr if style.is_banked else 1), style.places)
+    return sign + amount(exact, max(style.places, 2 if style.meaning in _WITH_CENTS else 0))
 
 
-def count(value: float, name: str = "") -> str:
-    return _in_rupiah(name) + f"{round(value, 2):,}"
+def amount(value: Decimal, places: int = 2) -> str:
+    return ("\N{MINUS SIGN}" if value < 0 else "") + spell_amount(abs(value), places)
+
+
+def coin(value: Decimal, currency: str = "COIN", places: int = 2) -> str:
+    return amount(value, max(places, 2)) + _SPACE + currency
+
+
+def rupiah(value: Decimal | int, places: int = 0) -> str:
+    digits = spell_amount(abs(Decimal(value)), max(places, 2) if places or value != int(value) else 0)
+    return ("\N{MINUS SIGN}" if value < 0 else "") + f"Rp{_SPACE}{digits}"
+
+
+def split_fine(text: str) -> tuple[str, str]:
+    """An amount up to its second decimal, and the rest. Any other text stays whole."""
+    found = re.fullmatch(rf"(.*\.[0-9]{{2}})([0-9]*(?:{_SPACE}[A-Z]+)?)", text)
+    return (found[1], found[2]) if found else (text, "")
+
+
+def count(value: float) -> str:
+    return f"{round(value, 2):,}"
 
 
 def percent(ratio: Decimal) -> str:
@@ -80,33 +110,41 @@ def moment(value: datetime, zone: ZoneInfo) -> str:
     return f"{day(local)}, {local:%H:%M}"
 
 
+def told(name: str, text: str, zone: ZoneInfo, coin_idr: int) -> str:
+    """A detail of a refusal, which is always text."""
+    declaration = declared_alike().get(name)
+    value, style = typed(int(text) if re.fullmatch("[0-9]{1,18}", text) else text, declaration), style_from(declaration)
+    if isinstance(value, datetime):
+        return moment(value, zone)
+    if shape_of(value, style) == "key" or not NUMBER.fullmatch(text):
+        return words.choice(text) if re.fullmatch("[A-Z_]+", text) else text
+    return f"{number(Decimal(text), style, coin_idr)} {style.currency}".strip()
+
+
 def shown_fields(record: BaseModel) -> list[str]:
     model = type(record)
     computed = [name for name in model.model_computed_fields if name != "version"]  # a digest says nothing to a person
     return [*(name for name, field in model.model_fields.items() if not field.exclude), *computed]
 
 
-def differences(before: JsonValue, after: JsonValue) -> list[Difference]:
+def differences(before: JsonValue, after: JsonValue, model: type[BaseModel] | None = None) -> list[Difference]:
+    """JSON has lost the types. They come from `model`, where it has a field of the name."""
+    known = declared_alike() | {name: each for _, name, each in every_field([model])}
     old, new = dict(_leaves(before, ())), dict(_leaves(after, ()))
-    return [Difference(path, old.get(path), new.get(path)) for path in new | old]
-
-
-def _in_rupiah(name: str) -> str:
-    return "Rp\N{NO-BREAK SPACE}" if name.endswith("_idr") else ""
+    found = []
+    for path in new | old:
+        declaration = next((known[name] for name in reversed(path) if name in known), None)
+        values = (typed(side.get(path), declaration) for side in (old, new))
+        found.append(Difference(path, next(values), next(values), style_from(declaration)))
+    return found
 
 
 def _leaves(value: JsonValue, path: tuple[str, ...]) -> Iterator[tuple[tuple[str, ...], object]]:
-    """JSON has lost the types, so amounts and times are known by their names."""
-    name = path[-1] if path else ""
     if isinstance(value, dict):
         for key, each in value.items():
             yield from _leaves(each, (*path, key))
     elif isinstance(value, list) and any(isinstance(each, dict) for each in value):
         for number, each in enumerate(value, 1):
             yield from _leaves(each, (*path, str(number)))
-    elif isinstance(value, str) and _MONEY_IN_JSON.search(name) and _NUMBER.fullmatch(value):
-        yield path, Decimal(value)
-    elif type(value) is int and name.endswith(("_at", "until")) and 0 <= value <= UNIX_TIME_MAX:
-        yield path, datetime.fromtimestamp(value, UTC)
     elif value is not None:
         yield path, value

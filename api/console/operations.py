@@ -33,7 +33,7 @@ class Operation:
 
     @cached_property
     def fields(self) -> tuple[Field, ...]:
-        return fields_of(self._input_type.model_json_schema())
+        return fields_of(self._input_type)
 
     @property
     def permission(self) -> Permission | None:

@@ -1,13 +1,14 @@
 """A page's operation, run: on its own with filters and paging, or as a short part of another page."""
 
 from collections.abc import Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
 from typing import Any, NamedTuple
 
 from api.console import display, entries, links
 from api.console.entries import Entries
 from api.console.menu import page_named
+from api.console.styles import Style, style_of
 from api.console.visits import Visit
 from api.screens import words
 from api.screens.fields import Field, Kind
@@ -24,6 +25,15 @@ class Column(NamedTuple):
     label: str
     places: int
     is_number: bool
+    currency: str  # of all its amounts
+
+    @property
+    def heading(self) -> str:
+        return f"{self.label} ({self.currency})" if self.currency not in self.label else self.label
+
+    def style_in(self, row: Any) -> Style:
+        style = style_of(row, self.name)
+        return replace(style, places=self.places, in_column=True, currency="" if self.currency else style.currency)
 
 
 @dataclass(frozen=True)
@@ -68,7 +78,7 @@ class Panel:
     @property
     def lists(self) -> tuple[str, ...]:
         """The record's fields that are tables of their own."""
-        return tuple(name for name, value in dict(self.record).items() if display.shape_of(name, value) == "records")
+        return tuple(name for name, value in dict(self.record).items() if display.shape_of(value) == "records")
 
     @property
     def is_changing(self) -> bool:
@@ -99,15 +109,24 @@ class Panel:
 
 
 def columns_of(rows: list[Any], wanted: str = "", leave_out: tuple[str, ...] = ()) -> list[Column]:
-    """`wanted` is like "created_at as Time, amount". Without it, every field is a column."""
+    """`wanted` is like "created_at as Time, amount". Without it, every field that all rows have is a column."""
     columns = []
-    for each in wanted.split(", ") if wanted else display.shown_fields(rows[0]):
+    for each in wanted.split(", ") if wanted else _shared_fields(rows):
         name, _, label = each.partition(" as ")
-        values = [getattr(row, name) for row in rows]
-        is_number = any(display.shape_of(name, value) in ("amount", "count") for value in values)
+        values, styles = [getattr(row, name) for row in rows], [style_of(row, name) for row in rows]
+        is_number = "number" in map(display.shape_of, values, styles)
+        currencies = {style.currency for style in styles}
+        currency = currencies.pop() if len(currencies) == 1 else ""
+        # In rupiah these have other decimals than in COIN.
+        places = 0 if any(style.is_banked for style in styles) else display.places_for(values)
         if name not in leave_out:
-            columns.append(Column(name, label or words.label(name), display.places_for(name, values), is_number))
+            columns.append(Column(name, label or words.label(name), places, is_number, currency))
     return columns
+
+
+def _shared_fields(rows: list[Any]) -> list[str]:
+    first, *others = map(display.shown_fields, {type(row): row for row in rows}.values())
+    return [name for name in first if all(name in other for other in others)]
 
 
 def filters_of(visit: Visit, page: Page) -> list[Field]:
@@ -119,7 +138,7 @@ def load(visit: Visit, page: Page, entered: Entries, rows_max: int = ROWS_PER_PA
     entered = {field.name: entered[field.name] for field in fields if field.name in entered}
     asked = [field for field in fields if field.name in entered or field.kind is not Kind.TICK]
     sizes = {field.name: rows_max for field in fields if field.name in ("limit", "page_size")}
-    values = entries.read(asked, entered, visit.zone) | sizes
+    values = entries.read(asked, entered, visit) | sizes
     reply = visit.ask(page.name, values)
     if page.operation and not page.is_list and not (reply.items and all(map(values.get, page.about.split()))):
         raise NotFound

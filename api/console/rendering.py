@@ -2,7 +2,7 @@ from fastapi.responses import HTMLResponse
 from jinja2 import Environment, PackageLoader, StrictUndefined
 
 from api.catalog import SCREENS
-from api.console import display, entries, links, menu, panels
+from api.console import display, entries, links, menu, panels, styles
 from api.console.notices import take_notice
 from api.console.visits import Visit
 from api.screens import words
@@ -15,8 +15,8 @@ _TEMPLATES = Environment(
     lstrip_blocks=True,
     auto_reload=False,
 )
-_TEMPLATES.globals.update(display=display, words=words, links=links, url=links.url, screens=SCREENS)
-_TEMPLATES.globals.update(blank_entries=entries.write, columns_of=panels.columns_of, tabs_of_menu=menu.TABS)
+_TEMPLATES.globals.update(display=display, styles=styles, words=words, links=links, url=links.url, screens=SCREENS)
+_TEMPLATES.globals.update(blank_entries=entries.write, lines_of=entries.lines_of, columns_of=panels.columns_of, tabs_of_menu=menu.TABS)
 
 
 def render(template: str, status: int = 200, /, **context: object) -> HTMLResponse:

@@ -1,7 +1,7 @@
 """One request from a signed-in admin."""
 
 import secrets
-from collections.abc import Iterable, Mapping
+from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass
 from functools import cached_property
 from typing import Annotated, Any, NamedTuple
@@ -18,7 +18,10 @@ from api.console.operations import Operation
 from api.screens.kinds import Action, Page, Screen
 from lumbung.core.records import Choice
 from lumbung.core.runtime import Runtime
-from lumbung.staff import admins
+from lumbung.core.meanings import Format
+from api.screens import words
+from api.console.names import DIRECTORIES, Names
+from api.console.styles import Style, style_of
 
 FORM_FIELDS_MAX = 10_000
 
@@ -50,9 +53,12 @@ class Visit:
         return cookies.form_token(self.call.request, self.call.token)
 
     @cached_property
-    def admin_names(self) -> dict[int, str]:
-        with self.call.begin() as conn:
-            return admins.usernames(conn)
+    def names(self) -> Names:
+        return Names(self.call)
+
+    @property
+    def coin_idr(self) -> int:
+        return self.call.runtime.config.coin_idr
 
     @property
     def photo_origin(self) -> str:
@@ -76,12 +82,33 @@ class Visit:
     def ask(self, name: str, values: Mapping[str, object] | None = None, content: bytes = b"") -> Any:
         return self.operation(name).run(self.call.request, self.call.token, values or {}, content)
 
-    def link_for(self, field: str, value: object) -> str | None:
-        page = links.page_about(field, value)
-        address = links.url(*page) if page and self.may(page[0]) else None
+    def name_of(self, style: Style, key: object) -> str:
+        kind, bare_key = _referred(style, key)
+        name = self.names.of(kind, bare_key) if kind else str(key)
+        return f"{words.label(kind)} {name}" if kind and not style.refers else name
+
+    def link_for(self, style: Style, key: object) -> str | None:
+        """The page of what a key names, if this admin can open it."""
+        kind, key = _referred(style, key)
+        directory = DIRECTORIES.get(kind)
+        if not (directory and directory.page and self.may(directory.page) and self.names.has(kind, key)):
+            return None
+        address = links.url(directory.page, {directory.argument: key})
         return None if address == self.here else address
 
+    def load_names(self, rows: Sequence[Any], name: str) -> None:
+        """Those of a whole column at once."""
+        keys: dict[str, list[object]] = {}
+        for row in rows:
+            kind, key = _referred(style_of(row, name), getattr(row, name))
+            keys.setdefault(kind, []).extend(key if isinstance(key, list) else [key])
+        for kind in keys.keys() - {""}:
+            self.names.load(kind, keys[kind])
+
     def workflow_url(self, page: Page, record: Any) -> str | None:
+        """Temporal's UI shows everyone's workflows, so it is not for an admin with a scope."""
+        if self.call.admin.scope_user_id:
+            return None
         values = {name: value.lower() if isinstance(value, Choice) else value for name, value in record}
         return self.call.runtime.config.workflow_url(page.workflow.format_map(values)) if page.workflow else None
 
@@ -104,6 +131,14 @@ class Form:
 
     def text(self, name: str) -> str:
         return self.entries.get(name, [""])[0]
+
+
+def _referred(style: Style, key: object) -> tuple[str, object]:
+    """The kind and the key of what a value names. The kind is empty if it names nothing."""
+    if style.meaning is Format.SUBJECT:
+        kind, _, rest = str(key).partition(":")
+        return (kind, rest) if kind in DIRECTORIES and rest and ":" not in rest else ("", key)
+    return style.refers, key
 
 
 def photo_origin(runtime: Runtime) -> str:

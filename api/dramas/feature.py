@@ -1,3 +1,4 @@
+from api.dramas.directories import DIRECTORIES
 from api.dramas import admin_routes, app_routes, callback_routes, comment_routes, subtitle_routes, video_routes
 from api.dramas.screens import SCREENS
 from api.features import ApiFeature
@@ -7,6 +8,7 @@ FEATURE = ApiFeature(
     app_routers=[app_routes.router, callback_routes.router],
     admin_routers=[admin_routes.router, comment_routes.router, subtitle_routes.router, video_routes.router],
     screens=SCREENS,
+    directories=DIRECTORIES,
     menu=[
         Section(
             Group.ENGAGEMENT,

@@ -1,3 +1,4 @@
+from api.screens.directories import Directory
 from api.features import ApiFeature
 from api.payments import admin_routes, app_routes
 from api.payments.screens import SCREENS
@@ -7,6 +8,7 @@ FEATURE = ApiFeature(
     app_routers=[app_routes.router],
     admin_routers=[admin_routes.router],
     screens=SCREENS,
+    directories=[Directory("topup", "topup/detail", "order_no"), Directory("withdrawal", "withdrawal/detail", "order_no")],
     menu=[
         Section(Group.QUEUES, "Withdrawals", "withdrawal/list"),
         Section(Group.QUEUES, "Suspense", "payment/list"),

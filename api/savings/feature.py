@@ -1,3 +1,5 @@
+from lumbung.staff.permissions import Permission
+from api.screens.directories import Directory
 from api.features import ApiFeature
 from api.savings.holdings import admin_routes as holdings_admin_routes
 from api.savings.holdings import app_routes as holdings_app_routes
@@ -12,6 +14,7 @@ FEATURE = ApiFeature(
     app_routers=[holdings_app_routes.router, products_app_routes.router, vip_app_routes.router],
     admin_routers=[holdings_admin_routes.router, products_admin_routes.router, vip_admin_routes.router],
     screens=SCREENS,
+    directories=[Directory("holding", "holding/detail", "holding_id"), Directory("product", "product/detail", "product_id", rows="SELECT id AS key, title AS name FROM products", picked_with=(Permission.PRODUCT_MANAGE, Permission.HOLDING_READ),)],
     menu=[
         Section(Group.CUSTOMERS, "Savings", "holding/list vip/list vip/changes vip/value-log"),
         Section(Group.FINANCE, "Products", "product/list"),

@@ -1,17 +1,20 @@
-"""A JSON schema as the fields of a form."""
+"""A request's model as the fields of a form."""
 
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
 from dataclasses import dataclass, replace
-from enum import auto
-from typing import Any
+from datetime import date, datetime
+from decimal import Decimal
+from enum import Enum, auto
+from functools import cache
+from typing import Any, Literal, get_args, get_origin
+
+from pydantic import BaseModel, TypeAdapter
+from pydantic.fields import FieldInfo
 
 from api.screens import words
-from lumbung.core.records import UNIX_TIME_MAX, Choice
-
-LONG_TEXT_LENGTH_MIN = 1000
-_ADDRESS_ENDINGS = ("url", "picture", "covers")
-
-Schema = Mapping[str, Any]
+from api.screens.declarations import Declared, declarations, declared
+from lumbung.core.meanings import Format, Meaning, Refers, Unit
+from lumbung.core.records import Choice
 
 
 class Kind(Choice):
@@ -36,6 +39,15 @@ class Kind(Choice):
     PAIRS = auto()  # a mapping
 
 
+_KIND_OF_FORMAT: dict[Meaning | None, Kind] = {
+    Format.FIRST_DAY: Kind.FIRST_DAY,
+    Format.LAST_DAY: Kind.LAST_DAY,
+    Format.PASSWORD: Kind.PASSWORD,
+    Format.LONG_TEXT: Kind.LONG_TEXT,
+}
+_KIND_OF_TYPE = {Decimal: Kind.AMOUNT, int: Kind.INTEGER, float: Kind.NUMBER, datetime: Kind.TIME, date: Kind.DATE}
+
+
 @dataclass(frozen=True)
 class Field:
     name: str
@@ -45,78 +57,61 @@ class Field:
     required: bool = False
     nullable: bool = False
     default: Any = None
+    meaning: Meaning | None = None
     options: tuple[tuple[str | int, str], ...] = ()
     parts: tuple["Field", ...] = ()  # of a group, a row or a pair; for LINES, the one field of a line
     hidden: bool = False
+    normalise: Callable[[str], str] = str  # gives a pair's key its one spelling
 
-    def offering(self, options: Mapping[str, tuple[tuple[str | int, str], ...]]) -> "Field":
-        """With a list to choose from, in place of an id to type, here and in its parts."""
-        if self.name in options and not self.hidden:
-            kind = Kind.SOME_OF if self.kind is Kind.LINES else Kind.ONE_OF
-            return replace(self, kind=kind, options=options[self.name], label=self.label.removesuffix(" id"))
-        return replace(self, parts=tuple(part.offering(options) for part in self.parts))
+    @property
+    def unit(self) -> Unit | None:
+        return self.meaning if isinstance(self.meaning, Unit) else None
 
-
-def fields_of(schema: Schema, definitions: Schema | None = None) -> tuple[Field, ...]:
-    definitions = schema.get("$defs", {}) if definitions is None else definitions
-    return tuple(
-        replace(_field(name, each, definitions), required=name in schema.get("required", ()))
-        for name, each in schema.get("properties", {}).items()
-    )
+    @property
+    def refers(self) -> str:
+        return self.meaning.kind if isinstance(self.meaning, Refers) else ""
 
 
-def _field(name: str, schema: Schema, definitions: Schema) -> Field:
-    shapes = [_resolved(each, definitions) for each in schema.get("anyOf", [schema])]
-    usable = [shape for shape in shapes if shape.get("type") != "null"]
-    field = Field(
-        name,
-        Kind.TEXT,
-        label=words.field_label(name),
-        hint=words.hint(name, schema.get("description", "")),
-        nullable=len(usable) < len(shapes),
-        default=schema.get("default"),
-    )
-    if choices := [choice for shape in usable for choice in shape.get("enum", ())]:
+@cache
+def fields_of(model: type[BaseModel]) -> tuple[Field, ...]:
+    return tuple(_of_model(name, info, declarations(model)[name]) for name, info in model.model_fields.items())
+
+
+def _of_model(name: str, info: FieldInfo, declaration: Declared) -> Field:
+    field = replace(_field(name, declaration), hint=words.hint(name, info.description or ""))
+    if info.is_required():
+        return replace(field, required=True)
+    default = info.get_default(call_default_factory=True)
+    return replace(field, default=TypeAdapter(info.rebuild_annotation()).dump_python(default, mode="json"))
+
+
+def _field(name: str, declaration: Declared) -> Field:
+    meaning = declaration.meaning
+    label = words.label(name) if isinstance(meaning, Refers) or meaning is Unit.RUPIAH else words.field_label(name)
+    field = Field(name, Kind.TEXT, label, nullable=declaration.nullable, meaning=meaning)
+    if declaration.bare == Literal[True]:
+        return replace(field, kind=Kind.TICK_OR_NOTHING)
+    if choices := [str(choice) for each in declaration.types for choice in _choices(each)]:
         return replace(field, kind=Kind.ONE_OF, options=tuple((choice, words.choice(choice)) for choice in choices))
-    shape = usable[-1]
-    if shape.get("type") == "array":
-        item = _field(name, shape["items"], definitions)
-        if item.kind is Kind.ONE_OF:
-            return replace(field, kind=Kind.SOME_OF, options=item.options)
-        if item.kind is Kind.GROUP:
-            return replace(field, kind=Kind.ROWS, parts=item.parts)
-        return replace(field, kind=Kind.LINES, parts=(item,))
-    if "properties" in shape:
-        return replace(field, kind=Kind.GROUP, parts=fields_of(shape, definitions))
-    if shape.get("type") == "object":
-        (values,) = shape.get("patternProperties", {"": shape.get("additionalProperties")}).values()
-        key_label, value_label = words.pair_labels(name)
-        value = replace(_field(name, values, definitions), name="value", label=value_label, hint="")
-        return replace(field, kind=Kind.PAIRS, parts=(Field("key", Kind.TEXT, key_label), value))
-    return replace(field, kind=_plain_kind(field, shape))
+    if declaration.is_a(BaseModel):
+        return replace(field, kind=Kind.GROUP, parts=fields_of(declaration.bare))
+    if declaration.is_a(bool):
+        return replace(field, kind=Kind.YES_OR_NO if field.nullable else Kind.TICK)
+    if not declaration.item:
+        return replace(field, kind=_KIND_OF_FORMAT.get(meaning) or _KIND_OF_TYPE.get(declaration.bare, Kind.TEXT))
+    item = _field(name, declaration.item)
+    if declaration.is_a(Mapping):
+        key_type, (key_label, value_label) = get_args(declaration.bare)[0], words.pair_labels(name)
+        key = replace(_field("key", declared(key_type)), label=key_label, normalise=TypeAdapter(key_type).validate_python)
+        return replace(field, kind=Kind.PAIRS, parts=(key, replace(item, name="value", label=value_label)))
+    if item.kind is Kind.ONE_OF:
+        return replace(field, kind=Kind.SOME_OF, options=item.options)
+    if item.kind is Kind.GROUP:
+        return replace(field, kind=Kind.ROWS, parts=item.parts)
+    return replace(field, kind=Kind.LINES, parts=(item,))
 
 
-def _plain_kind(field: Field, shape: Schema) -> Kind:
-    match shape.get("type"):
-        case "boolean" if "const" in shape:
-            return Kind.TICK_OR_NOTHING
-        case "boolean":
-            return Kind.YES_OR_NO if field.nullable else Kind.TICK
-        case "integer" if shape.get("maximum") == UNIX_TIME_MAX:
-            return {"since": Kind.FIRST_DAY, "until": Kind.LAST_DAY}.get(field.name, Kind.TIME)
-        case "integer":
-            return Kind.INTEGER
-        case "number":
-            return Kind.NUMBER
-    if shape.get("format") == "date":
-        return Kind.DATE
-    if shape.get("pattern", "").startswith("^-?[0-9]"):
-        return Kind.AMOUNT
-    if field.name.endswith("password"):
-        return Kind.PASSWORD
-    is_long = shape.get("maxLength", 0) >= LONG_TEXT_LENGTH_MIN and not field.name.endswith(_ADDRESS_ENDINGS)
-    return Kind.LONG_TEXT if is_long else Kind.TEXT
-
-
-def _resolved(schema: Schema, definitions: Schema) -> Schema:
-    return definitions[schema["$ref"].rpartition("/")[2]] if "$ref" in schema else schema
+def _choices(bare: Any) -> tuple[object, ...]:
+    if get_origin(bare) is Literal:
+        return get_args(bare)
+    return tuple(bare) if isinstance(bare, type) and issubclass(bare, Enum) else ()

@@ -23,20 +23,17 @@ _LABELS = {
     "available_delta": "Available",
     "below_user_id": "Below user",
     "biz_type": "What",
-    "daily_increment": "Daily increment (%)",
-    "daily_rates": "Daily rates (%)",
-    "default_rate": "Default rate (% a day)",
+    "default_rate": "Default rate a day",
     "delta": "Change",
     "entry_ids": "Entries",
     "first_ratio": "First part",
     "frozen_delta": "Frozen",
     "id": "Id",
     "inviter_ids": "Inviters, nearest first",
-    "max_rate": "Highest rate (% a day)",
-    "min_rate": "First day's rate (%)",
+    "max_rate": "Highest rate a day",
+    "min_rate": "First day's rate",
     "otp_bound": "Has authenticator",
     "query": "Search",
-    "rate": "Rate (%)",
     "ratio": "Coverage",
     "scope_user_id": "Sees only users below",
     "since": "From",
@@ -57,17 +54,44 @@ _CHOICES = {
     "WITHDRAWAL_UNSENT": "Withdrawal not yet sent",
 }
 _HINTS = {
-    "amount": "Like 1500 or 1500.25, with a point for decimals.",
     "first_ratio": "A part of 1: 0.05 is 5%.",
     "step_ratio": "A part of 1: 0.1 is 10%.",
-    "scope_user_id": "The id of an agent or a salesman. Empty means every user.",
+    "scope_user_id": "An agent or a salesman. Empty means every user.",
     "event_types": "With none ticked, it gets every event.",
     "password": "At least 12 characters.",
     "new_password": "At least 12 characters.",
     "covers": "To get an address, upload the picture from the list of dramas.",
 }
+# For a text that does not fit its pattern, by the last known name in its path.
+_SHAPES = {
+    "url": "Write a whole web address that begins with https:// and has no spaces.",
+    "aliases": "Use up to 32 letters, digits, hyphens and underscores.",
+    "slug": "Use up to 50 small letters, digits and hyphens.",
+    "test_targets": "Write six digits.",
+    "text": "It must contain {code}, which stands for the code.",
+    "username": "Use up to 100 letters, digits and the signs . @ + - _ with no spaces.",
+    "work_id": "Write its number, in digits only.",
+}
+# The field that a refusal goes beside, if the form has it.
+_REFUSALS = {
+    "amount": "CASH_INSUFFICIENT RESERVE_INSUFFICIENT SHORTFALL_SMALLER",
+    "code": "INVALID_OTP OTP_ALREADY_USED",
+    "delta": "INVALID_DELTA",
+    "entry_id": "ALREADY_REVERSED ENTRY_NOT_FOUND NOT_REVERSIBLE",
+    "episode_no": "EPISODE_NUMBER_TAKEN",
+    "min_level": "TIERS_OVERLAP",
+    "name": "PARTNER_NAME_TAKEN",
+    "old_password": "WRONG_PASSWORD",
+    "roles": "ROLE_NOT_FOUND",
+    "scope_user_id": "INVALID_SCOPE",
+    "target": "IDENTITY_TAKEN INVALID_TARGET",
+    "url": "WEBHOOK_TARGET_REFUSED",
+    "user_id": "USER_NOT_FOUND",
+    "username": "USERNAME_TAKEN",
+    "vault_id": "VAULT_NOT_FOUND",
+}
 _PAIR_LABELS = {
-    "aliases": ("Invite code", "User id"),
+    "aliases": ("Invite code", "User"),
     "test_targets": ("Number or e-mail", "Code"),
     "covers": ("Language (id, en)", "Picture's address"),
     "banner_covers": ("Language (id, en)", "Picture's address"),
@@ -99,6 +123,7 @@ _TONES = {
 }
 _TONE_OF = {value: tone for tone, values in _TONES.items() for value in values.split()}
 _SNAKE_CASE = re.compile(r"`?\b[a-z]+(_[a-z]+)+\b`?")
+_CONSTANT = re.compile(r"\b(?!LUMBUNG_)[A-Z]+(_[A-Z]+)+\b")
 
 
 def label(name: str) -> str:
@@ -136,11 +161,20 @@ def tone(value: str) -> str:
 
 
 def hint(name: str, description: str) -> str:
-    return re.sub("^[Nn]ull", "Empty", description.replace("`", "")) or _HINTS.get(name, "")
+    return sentence(re.sub("^[Nn]ull", "Empty", description)).replace("`", "") if description else _HINTS.get(name, "")
 
 
 def pair_labels(name: str) -> tuple[str, str]:
     return _PAIR_LABELS.get(name, ("Language (id, en)", "Text"))
+
+
+def field_refused(refusal: str) -> str:
+    return next((name for name, refusals in _REFUSALS.items() if refusal in refusals.split()), "")
+
+
+def shape_advice(path: str) -> str:
+    known = (_SHAPES[name] for name in reversed(path.split(".")) if name in _SHAPES)
+    return next(known, "It has a character that is not allowed here, or is too short or too long.")
 
 
 def yes_or_no(value: bool) -> str:
@@ -150,7 +184,8 @@ def yes_or_no(value: bool) -> str:
 def sentence(message: str) -> str:
     """A message that was written for a program's author, with its fields named as the form names them."""
     text = _SNAKE_CASE.sub(lambda found: field_label(found[0].strip("`")).lower(), message)
-    return text[:1].upper() + text[1:] + ("" if text.endswith(".") else ".")
+    text = _CONSTANT.sub(lambda found: f"“{choice(found[0])}”", text)
+    return text[:1].upper() + text[1:] + ("" if text.endswith((".", "?")) else ".")
 
 
 def _spoken(name: str) -> str:

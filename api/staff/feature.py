@@ -1,3 +1,4 @@
+from api.staff.directories import DIRECTORIES
 from api.features import ApiFeature
 from api.screens.kinds import Group, Section
 from api.staff import admin_routes, approval_routes, audit_routes, setting_routes, sign_in_routes
@@ -12,6 +13,7 @@ FEATURE = ApiFeature(
         sign_in_routes.router,
     ],
     screens=SCREENS,
+    directories=DIRECTORIES,
     menu=[
         Section(Group.QUEUES, "Approvals", "approval/list"),
         Section(Group.SYSTEM, "Settings", "setting/list"),

@@ -8,7 +8,7 @@ from typing import NamedTuple
 from sqlalchemy import Connection
 
 from lumbung.core import db
-from lumbung.core.money import format_amount
+from lumbung.core.money import spell_amount
 from lumbung.core.records import Record
 
 FINDINGS_PER_QUERY_MAX = 100
@@ -51,5 +51,5 @@ def find(conn: Connection, sql: str, /, **params: object) -> Iterator[Finding]:
 
 def compare(account: str, booked: Decimal, counted_in: str, counted: Decimal) -> Iterator[Finding]:
     if booked != counted:
-        problem = f"the books say {format_amount(booked)}, but {counted_in} come to {format_amount(counted)}"
+        problem = f"the books say {spell_amount(booked)}, but {counted_in} come to {spell_amount(counted)}"
         yield Finding(subject=f"account {account}", problem=problem)

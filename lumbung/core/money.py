@@ -33,6 +33,10 @@ def spell_amount(amount: Decimal, places: int = 2) -> str:
     return f"{amount:,.{4 if places == 3 else places}f}"
 
 
+def spell_coin(amount: Decimal) -> str:
+    return f"{spell_amount(amount)} COIN"
+
+
 def parse_amount(value: object) -> Decimal:
     if isinstance(value, Decimal) and value.is_finite() and value == round_down(value):
         return value

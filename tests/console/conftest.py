@@ -1,12 +1,8 @@
-from urllib.parse import parse_qs, urlsplit
-
 import pytest
 
 from lumbung.treasury.webhooks import targets
 from migrate1to2.runs import Mode
 from tests.support.people import new_key
-
-DOWNLOADS = ("statement/export", "ledger/statement")
 
 
 @pytest.fixture
@@ -35,22 +31,3 @@ def everything(business, admin, clock, upload_video, bare_episode, sample, run_i
     admin.request("POST", "/files/statement", params={"account": "BANK"}, content=statement).raise_for_status()
     run_import(sample, mode=Mode.DRY_RUN)
     return business
-
-
-@pytest.fixture
-def crawl():
-    """Follows every link from the user's page and the home page. Returns one page of each kind, by address."""
-
-    def run(visitor, user=None):
-        waiting, kinds, pages = [*([f"/console/user/detail?user_id={user.id}"] if user else []), "/console/"], set(), {}
-        for address in waiting:
-            parts = urlsplit(address)
-            query = parse_qs(parts.query)
-            kind = (parts.path, *sorted(query.keys() - {"back"}), *query.get("tab", ()), *query.get("key", ()))
-            if address.startswith("/console/") and kind not in kinds and not parts.path.endswith(DOWNLOADS):
-                kinds.add(kind)
-                pages[address] = visitor.open(address)
-                waiting += pages[address].links
-        return pages
-
-    return run

@@ -1,4 +1,4 @@
-"""A day's work, in Chromium. One file, so that one test process finds or installs the browser."""
+"""A day's work, in Chromium."""
 
 import re
 from datetime import datetime
@@ -9,24 +9,10 @@ from playwright.sync_api import expect
 
 from lumbung.accounts.sign_in.passwords import hash_password
 from tests.support.business import MARKUP
-from tests.support.console import PHONE
+from tests.support.console import PHONE, click, crawl, find, open_section
 from tests.support.kyc import submit_kyc
 
 pytestmark = [pytest.mark.slow, pytest.mark.timeout(600)]
-expect.set_options(timeout=20_000)
-
-
-def find(page, text):
-    page.get_by_role("searchbox").fill(str(text))
-    page.get_by_role("button", name="Find").click()
-
-
-def click(page, name, role="link"):
-    page.get_by_role("main").get_by_role(role, name=name).first.click()
-
-
-def open_section(page, name):
-    page.get_by_label("Sections").get_by_role("link", name=name, exact=True).click()
 
 
 def test_why_did_my_code_not_arrive_takes_two_clicks(register, fail_code, admin, browse):
@@ -104,7 +90,7 @@ def test_funding_takes_two_admins_and_a_double_click_acts_once(make_admin, brows
 
     open_section(asker, "Treasury")
     click(asker, "Record funding")
-    asker.get_by_label("Amount").fill("12,500.50")
+    asker.get_by_label("Amount").fill("12.500.500")
     asker.get_by_label("Reference").fill("TRF-001")
     asker.get_by_role("button", name="Record funding").dblclick()
     open_section(asker, "Approvals")
@@ -180,10 +166,12 @@ def test_the_charts_draw_and_markup_shows_as_text(business, admin, browse):
     expect(page.locator("main img")).to_have_count(0)
 
 
-def test_no_page_is_wider_than_a_phone(everything, admin, visitor, crawl, browse):
+def test_no_page_is_wider_than_a_phone(everything, admin, visitor, browse):
+    everything.outside.ok("/v1/user/update-profile", nickname="W" * 50)
     page, too_wide = browse(admin, PHONE), []
-    for address in crawl(visitor(admin), everything.outside):
-        page.goto(address)
-        if page.evaluate("document.documentElement.scrollWidth") > PHONE["width"]:
-            too_wide.append(address)
+    for address, document in crawl(visitor(admin), everything.outside).items():
+        if document.is_html:
+            page.goto(address)
+            if page.evaluate("document.documentElement.scrollWidth") > PHONE["width"]:
+                too_wide.append(address)
     assert too_wide == []

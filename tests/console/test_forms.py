@@ -1,4 +1,5 @@
 from io import BytesIO
+from types import SimpleNamespace
 
 import pytest
 from PIL import Image
@@ -68,7 +69,7 @@ def test_a_form_sent_many_times_acts_once_even_if_redis_forgets(admin, visitor, 
     assert "carried out already" in staff.send_form("treasury/fund", funding | {"amount": "200"}).text
 
 
-@pytest.mark.parametrize("amount", ["1,500", "12.500", "1.250.000", "1e3", "-5", "0.000000001", "a\0b"])
+@pytest.mark.parametrize("amount", ["1250.000", "1e3", "-5", "0.000001", "a\0b"])
 def test_a_doubtful_amount_is_refused_and_the_form_keeps_its_text(admin, visitor, amount):
     staff = visitor(admin)
 
@@ -79,10 +80,11 @@ def test_a_doubtful_amount_is_refused_and_the_form_keeps_its_text(admin, visitor
 
 
 def test_every_setting_comes_back_from_its_form_unchanged(clock):
+    reader = SimpleNamespace(zone=clock.zone, coin_idr=1000, names=None)
     for model in CATALOG.settings.values():
-        fields, value = fields_of(model.model_json_schema()), model()
-        entered = entries.write(fields, value.model_dump(mode="json"), clock.zone)
-        assert model.model_validate(entries.read(fields, entered, clock.zone)) == value, model.key
+        fields, value = fields_of(model), model()
+        entered = entries.write(fields, value.model_dump(mode="json"), reader)
+        assert model.model_validate(entries.read(fields, entered, reader)) == value, model.key
 
 
 def test_a_secret_is_shown_once(admin, visitor, app):

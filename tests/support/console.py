@@ -6,14 +6,18 @@ import subprocess
 import sys
 from html.parser import HTMLParser
 from pathlib import Path
+from urllib.parse import parse_qsl, urlsplit
 
 import httpx
 import pytest
-from playwright.sync_api import sync_playwright
+from playwright.sync_api import expect, sync_playwright
 
+from api.catalog import SCREENS
 from api.console.cookies import ROOT, SIGNED_IN
+from api.screens.kinds import Action
 
 LAPTOP, PHONE = {"width": 1366, "height": 820}, {"width": 390, "height": 800}
+expect.set_options(timeout=20_000)
 
 
 class Document(HTMLParser):
@@ -22,7 +26,8 @@ class Document(HTMLParser):
     def __init__(self, response):
         super().__init__()
         self.status, self.html, self.links, self.forms = response.status_code, response.text, [], {}
-        self.feed(response.text)
+        self.is_html = response.headers.get("content-type", "").startswith("text/html")
+        self.feed(response.text if self.is_html else "")
 
     def handle_starttag(self, tag, attributes):
         attributes = dict(attributes)
@@ -42,6 +47,25 @@ class Visitor(httpx.Client):
         return self.post(f"{ROOT}/{name}", data=fields, **options)
 
 
+def crawl(visitor, user=None, every_record=False):
+    """Follows the links from the user's page and the home page. Returns the pages by address.
+
+    It opens one page of each kind or, with `every_record`, one of each form and tab and every other page.
+    """
+    waiting, seen, pages = [*([f"{ROOT}/user/detail?user_id={user.id}"] if user else []), f"{ROOT}/"], set(), {}
+    for address in waiting:
+        parts = urlsplit(address)
+        query = {name: text for name, text in parse_qsl(parts.query) if name != "back"}
+        is_repeat = "tab" in query or isinstance(SCREENS.get(parts.path.removeprefix(f"{ROOT}/")), Action)
+        telling = query if every_record and not is_repeat else ("tab", "key")
+        kind = (parts.path, *sorted((name, text if name in telling else "") for name, text in query.items()))
+        if address.startswith(f"{ROOT}/") and kind not in seen:
+            seen.add(kind)
+            pages[address] = visitor.open(address)
+            waiting += pages[address].links
+    return pages
+
+
 def token_of(admin):
     return admin.headers["Authorization"].removeprefix("Bearer ")
 
@@ -59,6 +83,25 @@ def visitor(admin_api):
     yield make
     for each in made:
         each.close()
+
+
+def find(page, text):
+    page.get_by_role("searchbox").fill(str(text))
+    page.get_by_role("button", name="Find").click()
+
+
+def click(page, name, role="link"):
+    page.get_by_role("main").get_by_role(role, name=name).first.click()
+
+
+def open_section(page, name):
+    page.get_by_label("Sections").get_by_role("link", name=name, exact=True).click()
+
+
+def pick(page, label, typed, name=None):
+    """In a list that is searched as you type."""
+    page.get_by_role("combobox", name=label).fill(typed)
+    page.get_by_role("listbox").get_by_role("option", name=name or typed).click()
 
 
 def find_chromium(playwright):

@@ -81,4 +81,4 @@ def _coverage_chart(visit: Visit, coverage: CoverageReport) -> dict[str, object]
 
 def _series(title: str, style: str, values: list[Decimal]) -> dict[str, object]:
     """Floats only place the points. What a reader sees is the exact text."""
-    return {"title": title, "style": style, "points": [*map(float, values)], "texts": [*map(display.amount, values)]}
+    return {"title": title, "style": style, "points": [*map(float, values)], "texts": [*map(display.coin, values)]}

@@ -1,7 +1,7 @@
 from fastapi import APIRouter, Response
 from pydantic import ValidationError
 
-from api.console import entries
+from api.console import entries, problems
 from api.console.rendering import render
 from api.console.visits import OwnForm, SignedIn
 from lumbung.savings.products.errors import OrderTooLarge
@@ -12,11 +12,12 @@ router = APIRouter()
 @router.post("/product/preview")
 def preview(visit: SignedIn, form: OwnForm) -> Response:
     """The editor's side panel, asked for as the admin types."""
-    values = entries.read(visit.operation("product/preview").fields, form.entries, visit.zone)
+    fields = visit.operation("product/preview").fields
+    values = entries.read(fields, form.entries, visit)
     try:
         return render("preview.html", visit=visit, preview=visit.ask("product/preview", values), problems=[])
     except ValidationError as error:
-        problems = entries.problems_in(error)
+        found = problems.of_error(error, fields, form.entries)
     except OrderTooLarge as refusal:
-        problems = [("", refusal.message)]
-    return render("preview.html", visit=visit, preview=None, problems=problems)
+        found = problems.of_refusal(refusal, fields, visit)
+    return render("preview.html", visit=visit, preview=None, problems=found)

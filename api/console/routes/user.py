@@ -29,6 +29,7 @@ class Place(NamedTuple):
     title: str
     amount: Decimal
     tab: str = ""
+    currency: str = "COIN"
 
 
 TABS = {
@@ -96,7 +97,7 @@ def _places(visit: Visit, user_id: int) -> Iterator[Place]:
         yield Place("Available", wallets["COIN"].available)
         yield Place("Being withdrawn", wallets["COIN"].frozen, "payments")
         if credit := wallets["CONSUME"].available:
-            yield Place("CONSUME credit", credit)
+            yield Place("Credit", credit, currency="CONSUME")
     if visit.may("vault/list"):
         vaults = _every(visit, "vault/list", user | {"open": True})
         yield Place("In vaults", sum((vault.total - vault.released for vault in vaults), ZERO), "vaults")

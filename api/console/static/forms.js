@@ -1,5 +1,14 @@
-// Rows that can be added and removed, and "/" for the search box. The server makes a double click act once.
+// Rows that can be added and removed, "/" for the search box, and a double click as one click.
+const DOUBLE_CLICK_MS = 1500;
+const sentAt = new WeakMap();
 let rowsAdded = 0;
+
+// The server acts once anyway, but a second request would drop the page that the first one is fetching.
+document.addEventListener("submit", (event) => {
+  if (event.target.method !== "post" || event.defaultPrevented) return;
+  if (event.timeStamp - (sentAt.get(event.target) ?? -Infinity) < DOUBLE_CLICK_MS) event.preventDefault();
+  else sentAt.set(event.target, event.timeStamp);
+});
 
 document.addEventListener("click", ({ target }) => {
   if (target.matches("[data-add-row]")) {

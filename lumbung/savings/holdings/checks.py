@@ -4,7 +4,7 @@ from sqlalchemy import Connection
 
 from lumbung.core import db
 from lumbung.core.findings import Finding, Incremental, Since, compare, find
-from lumbung.core.money import ZERO, format_amount
+from lumbung.core.money import ZERO, spell_amount
 from lumbung.ledger.books import read_books
 from lumbung.ledger.recent import ENTRIES_OF_SUBJECTS, RECENT_REFERENCES
 from lumbung.savings.products import queries as products
@@ -63,7 +63,7 @@ def products_match_holdings(conn: Connection) -> Iterator[Finding]:
     sold = dict(db.rows(conn, "SELECT product_id, sum(principal) FROM holdings WHERE status <> 'REFUNDED' GROUP BY 1"))
     for product_id, recorded in products.sold_amounts(conn).items():
         if recorded != (counted := sold.get(product_id, ZERO)):
-            problem = f"has sold {format_amount(recorded)}, but its holdings come to {format_amount(counted)}"
+            problem = f"has sold {spell_amount(recorded)}, but its holdings come to {spell_amount(counted)}"
             yield Finding(subject=f"product {product_id}", problem=problem)
 
 

@@ -2,7 +2,7 @@
 
 from lumbung.core.errors import Fault
 from lumbung.core.findings import Finding
-from lumbung.core.money import format_amount
+from lumbung.core.money import spell_coin
 from lumbung.core.runtime import Runtime
 from lumbung.ledger.books import read_books
 from lumbung.treasury.cash import readings
@@ -27,7 +27,7 @@ def _provider_problem(runtime: Runtime) -> str | None:
         return f"its balance could not be read: {error}"
     if not measured.gap:
         return None
-    booked, missing = format_amount(measured.booked), format_amount(measured.gap)
+    booked, missing = spell_coin(measured.booked), spell_coin(measured.gap)
     return f"the books say {booked}; with money in flight allowed for, {missing} is missing"
 
 
@@ -35,7 +35,7 @@ def _bank_problem(runtime: Runtime) -> str | None:
     with runtime.engine.begin() as conn:
         _, bank = cash.accounts(conn, read_books(conn))
     if bank.booked and bank.shown is None:
-        return f"no reading of the last day vouches for its {format_amount(bank.booked)}"
+        return f"no reading of the last day vouches for its {spell_coin(bank.booked)}"
     if bank.missing:
-        return f"the books say {format_amount(bank.booked)}; {format_amount(bank.missing)} is missing"
+        return f"the books say {spell_coin(bank.booked)}; {spell_coin(bank.missing)} is missing"
     return None

@@ -7,7 +7,7 @@ from sqlalchemy import Connection
 
 from lumbung.core import db, epochs
 from lumbung.core.features import Closure
-from lumbung.core.money import format_amount
+from lumbung.core.money import spell_coin
 from lumbung.core.records import UnixTime
 from lumbung.core.runtime import Runtime
 from lumbung.ledger.books import Books, read_books
@@ -71,17 +71,17 @@ def cash_closures(conn: Connection, runtime: Runtime) -> Iterator[Closure]:
     if not books.covered:
         yield Closure(
             reason="CASH_SHORT",
-            problem=f"Counted cash is {format_amount(books.owed - books.counted)} COIN below what is owed.",
+            problem=f"Counted cash is {spell_coin(books.owed - books.counted)} below what is owed.",
             remedy=" ".join(_remedies(runtime, books, *accounts(conn, books))),
         )
 
 
 def _remedies(runtime: Runtime, books: Books, provider: AccountCash, bank: AccountCash) -> Iterator[str]:
     if books.shortfall > books.reserve:
-        yield f"Pay in {format_amount(books.shortfall - books.reserve)} COIN, and record the funding."
+        yield f"Pay in {spell_coin(books.shortfall - books.reserve)}, and record the funding."
     for each in (provider, bank):
         if each.missing:
-            missing = f"{format_amount(each.missing)} COIN that the books show at the {each.account.lower()}"
+            missing = f"{spell_coin(each.missing)} that the books show at the {each.account.lower()}"
             yield f"Put back the {missing}, or write it off and fund it."
     if provider.shown is None:
         yield "The provider's cash counts once it has been read."

@@ -6,7 +6,7 @@ from sqlalchemy import Connection
 
 from lumbung.core.features import Closure
 from lumbung.core.held import HeldCause
-from lumbung.core.money import format_amount, round_down
+from lumbung.core.money import spell_coin, round_down
 from lumbung.core.runtime import Runtime
 from lumbung.ledger.books import read_books
 from lumbung.treasury.held import service
@@ -38,7 +38,7 @@ def closures(conn: Connection, runtime: Runtime) -> Iterator[Closure]:
         for bound in _bounds(conn, total):
             if bound.is_passed:
                 counted, _, remedy = _WORDS[bound.name]
-                problem = f"{format_amount(bound.amount)} {counted}. The limit is {format_amount(bound.limit)}."
+                problem = f"{spell_coin(bound.amount)} {counted}. The limit is {spell_coin(bound.limit)}."
                 yield Closure(reason=bound.name, problem=problem, remedy=remedy)
 
 
@@ -76,5 +76,5 @@ def _bounds(conn: Connection, total: Total) -> list[Bound]:
 
 def _warning(bound: Bound) -> str:
     counted, coming, remedy = _WORDS[bound.name]
-    closes = f"Intake closes once more than {format_amount(bound.limit)} {counted}."
-    return f"{format_amount(bound.coming)} {coming}. {closes} {remedy}"
+    closes = f"Intake closes once more than {spell_coin(bound.limit)} {counted}."
+    return f"{spell_coin(bound.coming)} {coming}. {closes} {remedy}"

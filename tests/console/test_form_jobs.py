@@ -1,0 +1,142 @@
+"""Filling in forms, in Chromium."""
+
+from decimal import Decimal
+
+import pyotp
+import pytest
+from playwright.sync_api import expect
+
+from tests.support.console import PHONE, click, pick
+
+pytestmark = [pytest.mark.slow, pytest.mark.timeout(600)]
+
+
+def beside(page, name):
+    return page.locator(f'[id="notes-{name}"] .problem')
+
+
+def test_money_is_typed_in_its_unit_and_never_misread(admin, make_admin, browse):
+    page, second = browse(admin), make_admin()
+
+    def approve():
+        expect(page.get_by_role("status")).to_contain_text("Requested")
+        (request,) = admin.ok("/v1/admin/approval/list", status="PENDING")["items"]
+        second.ok("/v1/admin/approval/approve", approval_id=request["approval_id"])
+
+    page.goto("/console/treasury/fund")
+    expect(page.locator("#unit-amount")).to_have_text("Rp")
+    page.get_by_label("Amount").fill("Rp 1.250.000,50")
+    page.get_by_label("Reference").fill("TRF-001")
+    click(page, "Record funding", "button")
+    approve()
+    assert Decimal(admin.ok("/v1/admin/treasury/coverage")["reserve"]) == Decimal("1250.0005")
+
+    page.goto("/console/setting/save?key=payments.topup")
+    page.get_by_label("Maximum amount").fill("500.000")
+    page.get_by_label("Minimum amount").fill("600.000")
+    click(page, "Save", "button")
+    expect(beside(page, "value.min_amount_idr")).to_have_text("It cannot be above maximum amount in rupiah.")
+    page.get_by_label("Minimum amount").fill("20,000")
+    click(page, "Save", "button")
+    approve()
+    saved = admin.ok("/v1/admin/setting/get", key="payments.topup")["value"]
+    assert (saved["min_amount_idr"], saved["max_amount_idr"]) == ("20000", "500000")
+    page.goto("/console/setting/get?key=payments.topup")
+    expect(page.get_by_role("main")).to_contain_text("Rp 500,000")
+
+    page.goto("/console/gift/create")
+    expect(page.locator("#unit-price")).to_have_text("COIN")
+    for label, text in (("Name", "Layang-layang"), ("Price", "1.500"), ("Receiver share", "0,5"), ("Image", "kite.png")):
+        page.get_by_label(label).fill(text)
+    click(page, "Save", "button")
+    expect(beside(page, "price")).to_have_text("This can be read two ways. Write 1500 or 1.5000.")
+    expect(beside(page, "image_url")).to_contain_text("Write a whole web address")
+    expect(page.get_by_label("Name")).to_have_value("Layang-layang")
+
+
+def test_a_reference_is_picked_by_name(admin, make_user, fund_reserve, browse):
+    fund_reserve(100)
+    user = make_user()
+    user.ok("/v1/user/update-profile", nickname="Siti Rahayu")
+    admin.ok("/v1/admin/sensitive-word/add", words=["judi", "togel", *(f"kata{number}" for number in range(40))])
+    frame, badge = (
+        admin.ok("/v1/admin/resource/create", type=kind, name=name)["resource_id"]
+        for kind, name in (("AVATAR_FRAME", "Bingkai rotan"), ("BADGE", "Padi emas"))
+    )
+    page = browse(admin, PHONE)
+
+    page.goto("/console/treasury/goodwill")
+    page.get_by_role("combobox", name="User").fill("999")
+    page.get_by_label("Amount").fill("12,5")
+    page.get_by_label("Reason").fill("A late payout")
+    click(page, "Credit goodwill", "button")
+    expect(beside(page, "user_id")).to_have_text("Choose one from the list.")
+    expect(page.get_by_label("Reason")).to_have_value("A late payout")
+    pick(page, "User", "rahayu", "Siti Rahayu")
+    click(page, "Credit goodwill", "button")
+    click(page, "See the request")
+    expect(page.get_by_role("link", name=f"Siti Rahayu · {user.id}").first).to_be_visible()
+
+    page.goto("/console/sensitive-word/remove")
+    pick(page, "Add to words", "jud", "judi")
+    page.get_by_role("combobox").fill("TOG")
+    expect(page.get_by_role("option")).to_have_text("togel")
+    page.keyboard.press("ArrowDown")
+    page.keyboard.press("Enter")
+    click(page, "Remove words", "button")
+    expect(page.get_by_role("status")).to_be_visible()
+    left = {row["word"] for row in admin.ok("/v1/admin/sensitive-word/list", limit=200)["items"]}
+    assert left == {f"kata{number}" for number in range(40)}
+
+    tier = {"track": "WEALTH", "name": "Tunas", "min_level": 1, "max_level": 10, "frame_id": frame, "badge_id": badge}
+    page.goto(f"/console/tier/detail?tier_id={admin.ok('/v1/admin/tier/create', **tier)['tier_id']}")
+    expect(page.get_by_role("link", name="Bingkai rotan")).to_be_visible()
+    click(page, "Edit")
+    expect(page.get_by_label("Badge").get_by_role("option")).to_have_text(["Choose", "Padi emas"])
+
+
+def test_two_titles_in_one_language_are_refused(admin, browse):
+    page = browse(admin)
+    page.goto("/console/drama-group/create")
+    click(page, "Add a row", "button")
+    languages, texts = page.get_by_label("Language"), page.get_by_label("Text")
+    for row, (language, text) in enumerate((("id", "Romansa"), ("ID", "Cinta"))):
+        languages.nth(row).fill(language)
+        texts.nth(row).fill(text)
+
+    click(page, "Save", "button")
+    expect(beside(page, "titles")).to_have_text("Two rows have “id”. Keep one of them.")
+    languages.last.fill("English")
+    click(page, "Save", "button")
+    expect(page.locator(".row").last.locator(".problem")).to_contain_text("such as id, en")
+    languages.last.fill("ms")
+    click(page, "Save", "button")
+
+    expect(page.get_by_role("status")).to_be_visible()
+    assert admin.ok("/v1/admin/drama-group/list")["items"][0]["titles"] == {"id": "Romansa", "ms": "Cinta"}
+
+
+def test_a_secret_survives_a_double_click_and_a_wrong_code(admin, app, browse, clock):
+    page = browse(admin)
+    page.goto("/console/partner/create")
+    page.get_by_label("Name").fill("Forum")
+    page.get_by_label("Awarder").check()
+    page.get_by_role("button", name="Save").dblclick(delay=20)
+    expect(page.locator(".secret")).to_have_count(2)
+    credentials = tuple(page.locator(".secret").all_inner_texts())
+    assert app.request("GET", "/users/1/moemoepoint", auth=credentials).status_code == 404
+    assert admin.ok("/v1/admin/partner/list")["total"] == 1
+
+    page.goto("/console/auth/me")
+    click(page, "Add an authenticator", "button")
+    secret = page.locator(".secret").first.inner_text()
+    for _ in range(2):
+        page.get_by_label("Code").fill("12345")
+        with page.expect_navigation():
+            click(page, "Confirm the authenticator", "button")
+        expect(page.get_by_role("alert")).to_be_visible()
+        expect(page.locator(".secret").first).to_have_text(secret)
+    page.get_by_label("Code").fill(pyotp.TOTP(secret).at(clock.wall()))
+    click(page, "Confirm the authenticator", "button")
+    expect(page.get_by_role("status")).to_contain_text("Signing in now needs its code.")
+    expect(page.locator(".secret")).to_have_count(0)
