@@ -1,11 +1,11 @@
 """What a feature brings to the two APIs and the console, stated once in its `api/<feature>/feature.py`."""
 
-from api.screens.directories import Directory
 from collections.abc import Sequence
 from dataclasses import dataclass
 
 from fastapi import APIRouter
 
+from api.screens.directories import Directory
 from api.screens.kinds import Screen, Section
 
 

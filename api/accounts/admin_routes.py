@@ -27,7 +27,7 @@ class UserRef(Input):
 
 @router.post("/list")
 def list_users(body: UserSearch, call: Reader) -> Listing[UserSummary]:
-    """`query` is an id, an invite code, an e-mail address or any spelling of a number."""
+    """`query` is an id, an invite code, an e-mail address, any spelling of a number, or else part of a nickname."""
     with call.begin() as conn:
         return queries.search(conn, call.runtime, call.admin, body)
 

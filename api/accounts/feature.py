@@ -1,5 +1,5 @@
-from api.accounts.directories import DIRECTORIES
 from api.accounts import admin_routes, app_routes, cancel_page, profile_routes, safety_routes
+from api.accounts.directories import DIRECTORIES
 from api.accounts.kyc import admin_routes as kyc_admin_routes
 from api.accounts.kyc import app_routes as kyc_app_routes
 from api.accounts.screens import SCREENS

@@ -31,7 +31,15 @@ def mount_console(admin: FastAPI, runtime: Runtime, admin_routers: Sequence[APIR
     console.state.operations = operations_of(admin_routers)
     console.mount("/static", StaticFiles(packages=[("api.console", "static")]))
     embedded_only = [clock.router] if runtime.config.embedded and runtime.config.sandbox_url else []
-    for router in (sign_in.router, home.router, user.router, product.router, pick.router, *embedded_only, screens.router):
+    for router in (
+        sign_in.router,
+        home.router,
+        user.router,
+        product.router,
+        pick.router,
+        *embedded_only,
+        screens.router,
+    ):
         console.include_router(router)
     console.add_middleware(_Guard, runtime=runtime)
     admin.mount(ROOT, console)

@@ -2,24 +2,19 @@
 
 import re
 from collections.abc import Iterable, Iterator, Mapping
-from dataclasses import dataclass, replace
-from datetime import UTC, date, datetime
+from datetime import date, datetime
 from decimal import Decimal
 from enum import Enum
-from functools import cache
-from typing import Any, NamedTuple, get_type_hints
+from typing import NamedTuple
 from zoneinfo import ZoneInfo
 
 from pydantic import BaseModel, JsonValue
 
-from api.catalog import ADMIN_ROUTERS
 from api.console.styles import NUMBER, Style, declared_alike, style_from, typed
 from api.screens import words
-from api.screens.declarations import Declared, declarations, every_field
-from lumbung.catalog import FEATURES
-from lumbung.core.meanings import CurrencyIn, Format, Meaning, Refers, Unit
+from api.screens.declarations import every_field
+from lumbung.core.meanings import Format, Refers, Unit
 from lumbung.core.money import format_amount, spell_amount
-from lumbung.core.records import UNIX_TIME_MAX
 from lumbung.dramas.texts import is_web_address
 
 _SPACE = "\N{NO-BREAK SPACE}"

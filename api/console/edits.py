@@ -45,15 +45,15 @@ def remember(visit: Visit, action: Action, record: BaseModel) -> None:
 
 def merge(visit: Visit, action: Action, fields: Sequence[Field], record: BaseModel, entered: Entries) -> Conflict:
     """Sent again, the form then changes only what its author changed."""
-    call, zone, saved = visit.call, visit.zone, record.model_dump(mode="json")
+    call, saved = visit.call, record.model_dump(mode="json")
     version_read = entered.get("version", [""])[0]
     sealed = cast(str | None, call.runtime.redis.get(_key(visit, action, saved | {"version": version_read})))
     shown = [field for field in fields if not field.hidden and field.name in saved]
-    theirs, typed = entries.write(shown, saved, zone), entries.read(shown, entered, zone)
+    theirs, typed = entries.write(shown, saved, visit), entries.read(shown, entered, visit)
     read = json.loads(call.runtime.keyring.decrypt(sealed, _FIELD, call.admin.id)) if sealed else None
     # Each goes through the form, so that equal values are spelt alike.
-    old = entries.read(shown, entries.write(shown, read, zone), zone) if read else {}
-    new = entries.read(shown, theirs, zone)
+    old = entries.read(shown, entries.write(shown, read, visit), visit) if read else {}
+    new = entries.read(shown, theirs, visit)
     merged, contested = entered | {"version": [str(saved["version"])]}, []
     for path, _ in _inputs(shown):
         if read and _at(typed, path) == _at(old, path):

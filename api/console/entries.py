@@ -13,7 +13,7 @@ from zoneinfo import ZoneInfo
 from pydantic import ValidationError
 
 from api.console import numbers
-from api.console.names import Names, is_id
+from api.console.names import is_id
 from api.screens import words
 from api.screens.fields import Field, Kind
 from lumbung.core.meanings import Format, Unit
@@ -29,8 +29,6 @@ class Reader(Protocol):
     def zone(self) -> ZoneInfo: ...
     @property
     def coin_idr(self) -> int: ...
-    @property
-    def names(self) -> Names: ...
 
 
 class Unreadable(str):
@@ -113,9 +111,9 @@ def _read(field: Field, entries: Entries, reader: Reader, name: str) -> Any:
         case Kind.SOME_OF:
             return texts or (None if field.nullable else [])
         case Kind.LINES:
-            if field.refers:
-                reader.names.load(field.refers, lines_of(texts))
-            return [_plain(field.parts[0], line, reader) for line in lines_of(texts)] or (None if field.nullable else [])
+            return [_plain(field.parts[0], line, reader) for line in lines_of(texts)] or (
+                None if field.nullable else []
+            )
         case Kind.TICK:
             return texts == ["Yes"]
     return _plain(field, texts[0], reader) if texts and texts[0].strip() else None
@@ -141,7 +139,7 @@ def _plain(field: Field, entered: str, reader: Reader) -> object:
         case Kind.LONG_TEXT:
             return entered.replace("\r\n", "\n")
         case Kind.INTEGER if field.refers or field.meaning is Format.SERIAL:
-            return _key(field, text, reader.names)
+            return int(text) if is_id(text) else Unreadable("Choose one from the list, or write its number.")
         case Kind.AMOUNT | Kind.INTEGER | Kind.NUMBER:
             return _number(field, text, reader)
         case Kind.TIME | Kind.FIRST_DAY | Kind.LAST_DAY:
@@ -149,14 +147,6 @@ def _plain(field: Field, entered: str, reader: Reader) -> object:
         case Kind.YES_OR_NO | Kind.TICK_OR_NOTHING:
             return {"Yes": True, "No": False}.get(text, text)
     return text.replace("\r\n", "\n")
-
-
-def _key(field: Field, text: str, names: Names) -> int | Unreadable:
-    if field.hidden or not names.may_pick(field.refers):
-        return int(text) if is_id(text) else Unreadable("Write its number, in digits only.")
-    if is_id(text) and names.has(field.refers, text):
-        return int(text)
-    return Unreadable("Choose one from the list.")
 
 
 def _number(field: Field, text: str, reader: Reader) -> int | str:

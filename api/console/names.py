@@ -31,7 +31,9 @@ class Names:
         if DIRECTORIES[kind].has_text_keys:
             found = self._rows(kind, sql.given("key = ANY (%(keys)s)", keys=[key for key in wanted if "\0" not in key]))
         else:
-            found = self._rows(kind, sql.given("key = ANY (%(keys)s::bigint[])", keys=[*map(int, filter(is_id, wanted))]))
+            found = self._rows(
+                kind, sql.given("key = ANY (%(keys)s::bigint[])", keys=[*map(int, filter(is_id, wanted))])
+            )
         self._known |= {(kind, key): None for key in wanted} | {(kind, str(key)): name for key, name in found}
 
     def has(self, kind: str, key: object) -> bool:

@@ -17,6 +17,7 @@ from lumbung.staff.approvals import Approval
 _FIELD = "console.notice"
 _WORK_SECONDS_MAX = 120
 _KEPT_SECONDS = 600
+_TWIN_SECONDS = 10
 
 
 class Notice(Record):
@@ -63,10 +64,13 @@ def act_once(call: AdminCall, form: object, act: Callable[[], Notice]) -> Notice
         raise ServiceUnavailable("This form was sent already and is still being worked on.")
     try:
         if earlier := cast(str | None, redis.get(key)):
+            # The browser has dropped the page that told the first one's notice, and its secret with it.
+            redis.copy(f"{key}:notice", _waiting_key(call), replace=True)
             return Notice.model_validate_json(earlier)
         notice = act()
         sealed = keyring.encrypt(notice.model_dump_json(), _FIELD, call.admin.id)
         redis.set(_waiting_key(call), sealed, ex=_KEPT_SECONDS)
+        redis.set(f"{key}:notice", sealed, ex=_TWIN_SECONDS)
         redis.set(key, notice.model_dump_json(exclude={"secrets"}), ex=_KEPT_SECONDS)
         return notice
     finally:

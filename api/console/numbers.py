@@ -47,7 +47,9 @@ def write(number: Decimal, unit: Unit | None) -> str:
     if unit in IN_RUPIAH:
         return spell_amount(number, 0 if number == int(number) else 2)
     text = format_amount(number)
-    return f"{text}0" if unit not in _SMALL and abs(number) >= 1 and _THREE_DECIMALS.fullmatch(text.lstrip("-")) else text
+    return (
+        f"{text}0" if unit not in _SMALL and abs(number) >= 1 and _THREE_DECIMALS.fullmatch(text.lstrip("-")) else text
+    )
 
 
 def _advice(text: str, unit: Unit | None, is_whole: bool) -> str:

@@ -57,7 +57,9 @@ class _Place(NamedTuple):
         return _Place(group, prefix.removesuffix("."), (*self.labels, f"row {number + 1}"))
 
     def problem(self, message: str) -> Problem:
-        return Problem("" if self.field.hidden else self.name, self.line + message, ", ".join(filter(None, self.labels)))
+        return Problem(
+            "" if self.field.hidden else self.name, self.line + message, ", ".join(filter(None, self.labels))
+        )
 
 
 def of_error(error: ValidationError, fields: Sequence[Field], entered: Entries) -> list[Problem]:
@@ -73,10 +75,15 @@ def of_error(error: ValidationError, fields: Sequence[Field], entered: Entries) 
 
 def of_refusal(refusal: Refusal, fields: Sequence[Field], reader: Reader) -> list[Problem]:
     whole = _whole(fields)
-    problem = _said_of(whole.part(refusal.metadata.get("field", words.field_refused(refusal.name))) or whole, refusal.message)
+    problem = _said_of(
+        whole.part(refusal.metadata.get("field", words.field_refused(refusal.name))) or whole, refusal.message
+    )
     is_invalid = "rule" in refusal.metadata
     facts = {name: text for name, text in refusal.metadata.items() if not (is_invalid and name in _FOR_PROGRAMS)}
-    told = [f"{words.label(name)}: {display.told(name, text, reader.zone, reader.coin_idr)}." for name, text in facts.items()]
+    told = [
+        f"{words.label(name)}: {display.told(name, text, reader.zone, reader.coin_idr)}."
+        for name, text in facts.items()
+    ]
     return [problem._replace(message=" ".join([problem.message, *told]))]
 
 
@@ -91,7 +98,7 @@ def _find(place: _Place, path: list[str | int], entered: Entries) -> _Place:
     step, *rest = path
     kind, inner = place.field.kind, place.part(step)
     if kind is Kind.LINES and isinstance(step, int):
-        return place._replace(line=f"Line {step + 1}: ")
+        return place._replace(line=f"Number {step + 1}: ")
     if kind in (Kind.ROWS, Kind.PAIRS):
         for number, prefix in enumerate(entries.filled_rows(place.field, entered, place.name)):
             if kind is Kind.ROWS and step == number:

@@ -15,8 +15,12 @@ _TEMPLATES = Environment(
     lstrip_blocks=True,
     auto_reload=False,
 )
-_TEMPLATES.globals.update(display=display, styles=styles, words=words, links=links, url=links.url, screens=SCREENS)
-_TEMPLATES.globals.update(blank_entries=entries.write, lines_of=entries.lines_of, columns_of=panels.columns_of, tabs_of_menu=menu.TABS)
+_TEMPLATES.globals.update(
+    display=display, styles=styles, words=words, links=links, url=links.url, screens=SCREENS, zip=zip
+)
+_TEMPLATES.globals.update(
+    blank_entries=entries.write, lines_of=entries.lines_of, columns_of=panels.columns_of, tabs_of_menu=menu.TABS
+)
 
 
 def render(template: str, status: int = 200, /, **context: object) -> HTMLResponse:

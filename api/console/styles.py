@@ -1,25 +1,19 @@
 """How a value is to be shown, from what its field declares."""
 
 import re
-from collections.abc import Iterable, Iterator, Mapping
 from dataclasses import dataclass, replace
-from datetime import UTC, date, datetime
+from datetime import UTC, datetime
 from decimal import Decimal
-from enum import Enum
 from functools import cache
-from typing import Any, NamedTuple, get_type_hints
-from zoneinfo import ZoneInfo
+from typing import Any, get_type_hints
 
-from pydantic import BaseModel, JsonValue
+from pydantic import BaseModel
 
 from api.catalog import ADMIN_ROUTERS
-from api.screens import words
 from api.screens.declarations import Declared, declarations, every_field
 from lumbung.catalog import FEATURES
 from lumbung.core.meanings import CurrencyIn, Format, Meaning, Refers, Unit
-from lumbung.core.money import format_amount, spell_amount
 from lumbung.core.records import UNIX_TIME_MAX
-from lumbung.dramas.texts import is_web_address
 
 NUMBER = re.compile(r"-?[0-9]{1,22}(\.[0-9]{1,8})?")
 _UNIT_OF_CURRENCY = {"COIN": Unit.COIN, "CONSUME": Unit.CONSUME, "IDR": Unit.RUPIAH}
@@ -103,5 +97,3 @@ def typed(value: object, declaration: Declared | None) -> object:
     if declaration.leaf.is_a(datetime) and type(value) is int and 0 <= value <= UNIX_TIME_MAX:
         return datetime.fromtimestamp(value, UTC)
     return value
-
-

@@ -14,14 +14,14 @@ from api.calls import AdminCall, AdminWith
 from api.catalog import SCREENS
 from api.console import cookies, links
 from api.console.entries import Entries, entries_of
+from api.console.names import DIRECTORIES, Names
 from api.console.operations import Operation
+from api.console.styles import Style, style_of
+from api.screens import words
 from api.screens.kinds import Action, Page, Screen
+from lumbung.core.meanings import Format
 from lumbung.core.records import Choice
 from lumbung.core.runtime import Runtime
-from lumbung.core.meanings import Format
-from api.screens import words
-from api.console.names import DIRECTORIES, Names
-from api.console.styles import Style, style_of
 
 FORM_FIELDS_MAX = 10_000
 

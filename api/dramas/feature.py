@@ -1,5 +1,5 @@
-from api.dramas.directories import DIRECTORIES
 from api.dramas import admin_routes, app_routes, callback_routes, comment_routes, subtitle_routes, video_routes
+from api.dramas.directories import DIRECTORIES
 from api.dramas.screens import SCREENS
 from api.features import ApiFeature
 from api.screens.kinds import Group, Section

@@ -1,11 +1,10 @@
 from collections.abc import Callable
 from functools import partial
 
-from api.screens.kinds import Action, Caution, Page, Screen, Source, Table, any_title, status_in
+from api.screens.kinds import Action, Caution, Page, Screen, Table, any_title, status_in
 from lumbung.core.paging import Items
 from lumbung.dramas.comments.words import Word
 
-_GROUPS = {"group_id": Source("drama-group/list", "group_id", any_title)}
 _on_episode = partial(Action, about="episode_id", subject="episode/detail")
 _on_video = partial(Action, about="video_id", subject="video/detail")
 _on_job = partial(Action, about="job_id", subject="subtitle-job/detail")
@@ -13,10 +12,10 @@ _WORDS_NAMED_MAX = 10
 _TICKET = "Send the file to this address with an HTTP PUT and these headers."
 
 
-def _edit_and_delete(module: str, key: str, after_deleting: str, **choices: Source) -> list[Screen]:
+def _edit_and_delete(module: str, key: str, after_deleting: str) -> list[Screen]:
     on_it = partial(Action, about=key, subject=f"{module}/detail")
     return [
-        on_it(f"{module}/update", "Edit", edits=True, choices=choices),
+        on_it(f"{module}/update", "Edit", edits=True),
         on_it(f"{module}/delete", "Delete", grave=True, then=after_deleting, done="Deleted."),
     ]
 
@@ -51,8 +50,8 @@ SCREENS: list[Screen] = [
         buttons="drama/update episode/create drama-material/create drama/delete",
         parts="episode/list drama-material/list comment/list",
     ),
-    Action("drama/create", "New drama", choices=_GROUPS, then="drama/detail"),
-    *_edit_and_delete("drama", "drama_id", "drama/list", **_GROUPS),
+    Action("drama/create", "New drama", then="drama/detail"),
+    *_edit_and_delete("drama", "drama_id", "drama/list"),
     Action(
         "files/drama-picture",
         "Upload a picture",

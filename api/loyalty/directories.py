@@ -6,7 +6,7 @@ from lumbung.staff.permissions import Permission
 # The VIP tiers, which are a setting, have badges and rewards too.
 _picked = partial(Directory, picked_with=(Permission.LOYALTY_MANAGE, Permission.SETTINGS_MANAGE))
 _resource = partial(_picked, page="resource/detail", argument="resource_id")
-_RESOURCES = "SELECT id AS key, name FROM resources"
+_RESOURCES = "SELECT id AS key, name || CASE WHEN active THEN '' ELSE ' (inactive)' END AS name FROM resources"
 
 DIRECTORIES = [
     _resource("resource", rows=_RESOURCES),

@@ -1,4 +1,5 @@
 from api.features import ApiFeature
+from api.loyalty.directories import DIRECTORIES
 from api.loyalty.exhibitions import admin_routes as exhibitions_admin_routes
 from api.loyalty.exhibitions import app_routes as exhibitions_app_routes
 from api.loyalty.growth import admin_routes as growth_admin_routes
@@ -36,6 +37,7 @@ FEATURE = ApiFeature(
         spending_admin_routes.router,
     ],
     screens=SCREENS,
+    directories=DIRECTORIES,
     menu=[
         Section(
             Group.ENGAGEMENT,

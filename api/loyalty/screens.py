@@ -1,17 +1,8 @@
 from functools import partial
 
 from api.screens import words
-from api.screens.kinds import NEW_SECRET, Action, Page, Screen, Source, Table, status_in
+from api.screens.kinds import NEW_SECRET, Action, Page, Screen, Table, status_in
 
-REWARD_GROUPS = Source("resource-group/list", "group_id")
-# Inactive ones are listed too, or an edit would drop the one in use without a word.
-_resources = partial(
-    Source, "resource/list", "resource_id", lambda each: each.name if each.active else f"{each.name} (inactive)"
-)
-BADGES = _resources(keep=lambda resource: resource.type == "BADGE")
-_FRAMES = _resources(keep=lambda resource: resource.type == "AVATAR_FRAME")
-_tier_editor = partial(Action, choices={"frame_id": _FRAMES, "badge_id": BADGES, "group_id": REWARD_GROUPS})
-_group_editor = partial(Action, choices={"resource_id": _resources()})
 _named = partial(Page, heading=lambda record: record.name)
 _on_partner = partial(Action, about="partner_id", subject="partner/detail")
 _GIFT_NOTICE = "A higher price or a lower share is announced and starts a day later. Until then the old one applies."
@@ -35,7 +26,6 @@ SCREENS: list[Screen] = [
         about="ladder",
         subject="level/rules",
         edits=True,
-        choices={"group_id": REWARD_GROUPS},
         then="level/rules",
     ),
     Table("level/standings", "Standings", about="user_id", columns="ladder, user_id, scope, level, total"),
@@ -64,8 +54,8 @@ SCREENS: list[Screen] = [
         "frame_name as Frame, frame_active, badge_name as Badge, badge_active, group_id",
         buttons="tier/update tier/delete",
     ),
-    _tier_editor("tier/create", "New tier"),
-    _tier_editor("tier/update", "Edit", about="tier_id", subject="tier/detail", edits=True),
+    Action("tier/create", "New tier"),
+    Action("tier/update", "Edit", about="tier_id", subject="tier/detail", edits=True),
     Action(
         "tier/delete", "Delete", about="tier_id", subject="tier/detail", grave=True, then="tier/list", done="Deleted."
     ),
@@ -109,8 +99,8 @@ SCREENS: list[Screen] = [
         buttons="resource-group/create",
     ),
     _named("resource-group/detail", "Group", about="group_id", buttons="resource-group/update"),
-    _group_editor("resource-group/create", "New group"),
-    _group_editor("resource-group/update", "Edit", about="group_id", subject="resource-group/detail", edits=True),
+    Action("resource-group/create", "New group"),
+    Action("resource-group/update", "Edit", about="group_id", subject="resource-group/detail", edits=True),
     Table(
         "points/log",
         "Points",

@@ -102,7 +102,9 @@ def _field(name: str, declaration: Declared) -> Field:
     item = _field(name, declaration.item)
     if declaration.is_a(Mapping):
         key_type, (key_label, value_label) = get_args(declaration.bare)[0], words.pair_labels(name)
-        key = replace(_field("key", declared(key_type)), label=key_label, normalise=TypeAdapter(key_type).validate_python)
+        key = replace(
+            _field("key", declared(key_type)), label=key_label, normalise=TypeAdapter(key_type).validate_python
+        )
         return replace(field, kind=Kind.PAIRS, parts=(key, replace(item, name="value", label=value_label)))
     if item.kind is Kind.ONE_OF:
         return replace(field, kind=Kind.SOME_OF, options=item.options)

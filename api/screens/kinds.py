@@ -6,10 +6,9 @@ A list of names is one string with spaces between them.
 from collections.abc import Callable, Mapping
 from dataclasses import KW_ONLY, dataclass, field
 from enum import StrEnum
-from operator import attrgetter
 from typing import Any, NamedTuple
 
-from api.screens.fields import Field
+from pydantic import BaseModel
 
 NEW_SECRET = "Copy the secret now. It is not shown again."
 
@@ -59,16 +58,6 @@ class Table(Page):
     is_list: bool = True
 
 
-@dataclass(frozen=True)
-class Source:
-    """A list whose rows a field chooses from."""
-
-    page: str
-    value: str
-    label: Callable[[Any], str] = attrgetter("name")
-    keep: Callable[[Any], bool] = lambda row: True
-
-
 @dataclass(frozen=True, kw_only=True)
 class Action(Screen):
     """An operation that changes something: a form on a GET, run on a POST."""
@@ -82,8 +71,7 @@ class Action(Screen):
     carries: str = ""  # fields that start with the values of the row that links to it
     leads_with: str = ""  # fields that come first, in this order
     not_with_subject: str = ""  # other ways to name a subject
-    choices: Mapping[str, Source] = field(default_factory=dict)
-    fields: Callable[[Any], tuple[Field, ...]] | None = None  # when they depend on the subject
+    model: Callable[[Any], type[BaseModel]] | None = None  # of its form, when that depends on the subject
     sends: Mapping[str, object] = field(default_factory=dict)  # values that the form does not ask for
     at_once: bool = False  # its button acts, with no form between
     grave: bool = False

@@ -1,7 +1,7 @@
-from api.staff.directories import DIRECTORIES
 from api.features import ApiFeature
 from api.screens.kinds import Group, Section
 from api.staff import admin_routes, approval_routes, audit_routes, setting_routes, sign_in_routes
+from api.staff.directories import DIRECTORIES
 from api.staff.screens import SCREENS
 
 FEATURE = ApiFeature(

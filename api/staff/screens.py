@@ -1,25 +1,25 @@
 from functools import partial
 
-from api.loyalty.screens import BADGES, REWARD_GROUPS
+from pydantic import create_model
+
 from api.screens import words
-from api.screens.fields import Field, Kind, fields_of
-from api.screens.kinds import Action, Caution, Page, Screen, Source, Table, saved_with_notice, status_in
+from api.screens.kinds import Action, Caution, Page, Screen, Table, saved_with_notice, status_in
+from lumbung.catalog import FEATURES
 from lumbung.core.versions import ABSENT
 from lumbung.staff.admins import OWNER_ROLE
-from lumbung.staff.settings import SettingView
+from lumbung.staff.settings import SettingDraft
 
-_ROLES = {"roles": Source("role/list", "name")}
 _on_admin = partial(Action, about="admin_id", subject="staff/detail")
 _on_role = partial(Action, about="name", subject="role/detail")
 _ADMIN_CHANGES = "staff/set-access staff/reset staff/deactivate"
 _ADMIN_FACTS = "username, roles, scope_user_id, active, otp_bound as Authenticator"
 
 
-def _setting_fields(setting: SettingView) -> tuple[Field, ...]:
-    value = Field("value", Kind.GROUP, parts=fields_of(setting.json_schema))
-    return Field("key", Kind.TEXT), Field("version", Kind.INTEGER), value
-
-
+_SETTING_DRAFTS = {
+    setting.key: create_model("Draft", __base__=SettingDraft, value=setting)
+    for feature in FEATURES
+    for setting in feature.settings
+}
 _on_approval = partial(
     Action, about="approval_id", subject="approval/detail", offered=status_in("PENDING"), then="approval/list"
 )
@@ -40,10 +40,9 @@ SCREENS: list[Screen] = [
         about="key",
         subject="setting/get",
         edits=True,
-        fields=_setting_fields,
+        model=lambda setting: _SETTING_DRAFTS[setting.key],
         sends={"if_changed": True},
         done=saved_with_notice,
-        choices={"badge_id": BADGES, "reward_group_id": REWARD_GROUPS},
     ),
     Table(
         "staff/list",
@@ -62,8 +61,8 @@ SCREENS: list[Screen] = [
         columns=_ADMIN_FACTS,
         buttons=_ADMIN_CHANGES,
     ),
-    Action("staff/create", "New admin", choices=_ROLES),
-    _on_admin("staff/set-access", "Change access", edits=True, choices=_ROLES),
+    Action("staff/create", "New admin"),
+    _on_admin("staff/set-access", "Change access", edits=True),
     _on_admin(
         "staff/reset",
         "Reset sign-in",

@@ -1,5 +1,5 @@
-from api.screens.directories import Directory
 from api.features import ApiFeature
+from api.screens.directories import Directory
 from api.screens.kinds import Group, Section
 from api.vaults import admin_routes, app_routes
 from api.vaults.screens import SCREENS

@@ -1,5 +1,5 @@
-from api.screens.directories import Directory
 from api.features import ApiFeature
+from api.screens.directories import Directory
 from api.screens.kinds import Group, Section
 from api.wallet import admin_routes, app_routes, export_routes
 from api.wallet.screens import SCREENS

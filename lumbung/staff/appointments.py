@@ -74,7 +74,7 @@ class Member(Versioned):
 
 
 class MemberSearch(Window):
-    admin_id: Id | None = None
+    admin_id: refs.Admin[Id] | None = None
 
 
 class Deactivation(Input):

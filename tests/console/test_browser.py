@@ -43,7 +43,7 @@ def test_where_did_my_money_go_takes_one_click_and_the_receiver_a_second(busines
     moment = transfer.locator("time")
     in_jakarta = datetime.fromisoformat(moment.get_attribute("datetime")).astimezone(clock.zone)
     expect(moment).to_contain_text(f"{in_jakarta:%H:%M}")
-    transfer.get_by_role("link", name="user:").click()
+    transfer.get_by_role("link", name="User ").click()
     expect(page.get_by_role("row").filter(has_text="Transfer in")).to_contain_text("+75.25")
 
 
@@ -146,6 +146,7 @@ def test_signing_in_and_editing_rows_by_keyboard_alone(make_admin, browse):
         page.get_by_role("button", name="Add a row").press("Enter")
         page.keyboard.type(str(level))
         page.keyboard.press("Tab")
+        page.keyboard.press("Tab")  # past the level's name
         page.keyboard.type(threshold)
     page.keyboard.press("Enter")
 

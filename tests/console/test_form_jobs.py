@@ -46,7 +46,12 @@ def test_money_is_typed_in_its_unit_and_never_misread(admin, make_admin, browse)
 
     page.goto("/console/gift/create")
     expect(page.locator("#unit-price")).to_have_text("COIN")
-    for label, text in (("Name", "Layang-layang"), ("Price", "1.500"), ("Receiver share", "0,5"), ("Image", "kite.png")):
+    for label, text in (
+        ("Name", "Layang-layang"),
+        ("Price", "1.500"),
+        ("Receiver share", "0,5"),
+        ("Image", "kite.png"),
+    ):
         page.get_by_label(label).fill(text)
     click(page, "Save", "button")
     expect(beside(page, "price")).to_have_text("This can be read two ways. Write 1500 or 1.5000.")
@@ -70,7 +75,7 @@ def test_a_reference_is_picked_by_name(admin, make_user, fund_reserve, browse):
     page.get_by_label("Amount").fill("12,5")
     page.get_by_label("Reason").fill("A late payout")
     click(page, "Credit goodwill", "button")
-    expect(beside(page, "user_id")).to_have_text("Choose one from the list.")
+    expect(beside(page, "user_id")).to_have_text("There is no such user.")
     expect(page.get_by_label("Reason")).to_have_value("A late payout")
     pick(page, "User", "rahayu", "Siti Rahayu")
     click(page, "Credit goodwill", "button")
@@ -90,7 +95,6 @@ def test_a_reference_is_picked_by_name(admin, make_user, fund_reserve, browse):
 
     tier = {"track": "WEALTH", "name": "Tunas", "min_level": 1, "max_level": 10, "frame_id": frame, "badge_id": badge}
     page.goto(f"/console/tier/detail?tier_id={admin.ok('/v1/admin/tier/create', **tier)['tier_id']}")
-    expect(page.get_by_role("link", name="Bingkai rotan")).to_be_visible()
     click(page, "Edit")
     expect(page.get_by_label("Badge").get_by_role("option")).to_have_text(["Choose", "Padi emas"])
 

@@ -1,5 +1,4 @@
 from io import BytesIO
-from types import SimpleNamespace
 
 import pytest
 from PIL import Image
@@ -10,6 +9,7 @@ from api.screens.fields import fields_of
 from api.screens.kinds import Action
 from cli.catalog import CATALOG
 from lumbung.accounts.sign_in.passwords import hash_password
+from tests.support.console import reader_in
 from tests.support.waiting import race
 
 PASSWORD = "a long enough password"
@@ -80,16 +80,18 @@ def test_a_doubtful_amount_is_refused_and_the_form_keeps_its_text(admin, visitor
 
 
 def test_every_setting_comes_back_from_its_form_unchanged(clock):
-    reader = SimpleNamespace(zone=clock.zone, coin_idr=1000, names=None)
+    reader = reader_in(clock.zone)
     for model in CATALOG.settings.values():
         fields, value = fields_of(model), model()
         entered = entries.write(fields, value.model_dump(mode="json"), reader)
         assert model.model_validate(entries.read(fields, entered, reader)) == value, model.key
 
 
-def test_a_secret_is_shown_once(admin, visitor, app):
+def test_a_secret_is_shown_once_on_the_page_that_a_double_click_ends_on(admin, visitor, app):
     staff = visitor(admin)
-    shown = staff.send_form("partner/create", filled(staff, "partner/create", {"name": "Forum", "awarder": "Yes"}))
+    form = filled(staff, "partner/create", {"name": "Forum", "awarder": "Yes"})
+    staff.send_form("partner/create", form)
+    shown = staff.send_form("partner/create", form)
     client_id, secret = (part.partition("<")[0] for part in shown.text.split('class="secret">')[1:])
 
     assert app.request("GET", "/users/1/moemoepoint", auth=(client_id, secret)).status_code == 404

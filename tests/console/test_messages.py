@@ -6,6 +6,7 @@ import re
 from api.console import entries
 from api.screens.fields import fields_of
 from lumbung.payments.settings import WithdrawalSettings
+from tests.support.console import reader_in
 from tests.support.legacy import PLAN
 
 NOTHING = "Nothing changed"
@@ -71,8 +72,8 @@ def test_a_reset_says_that_it_locks_the_admin_out_now(admin, make_admin, visitor
 
 def test_a_setting_is_asked_for_only_if_it_differs_and_no_field_may_be_emptied(admin, visitor, clock):
     staff, about = visitor(admin), {"key": WithdrawalSettings.key}
-    fields = fields_of(WithdrawalSettings.model_json_schema())
-    typed = entries.write(fields, WithdrawalSettings().model_dump(mode="json"), clock.zone, "value.")
+    fields = fields_of(WithdrawalSettings)
+    typed = entries.write(fields, WithdrawalSettings().model_dump(mode="json"), reader_in(clock.zone), "value.")
 
     assert send(staff, "setting/save", about, **typed).startswith(NOTHING)
     assert "Fill this in" in send(staff, "setting/save", about, **typed | {"value.review_above": " "})

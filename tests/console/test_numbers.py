@@ -34,7 +34,7 @@ def reading(text, unit, **options):
         ("1,500.00 COIN", None, "1500"),
         ("\N{MINUS SIGN}Rp 2.000", "-2000", None),
         *((text, None, None) for text in ("1250.000", "1.25.000", "1.000.00", "1,000,5", "12 50", "5jt", "1e3", "NaN")),
-        *((text, None, None) for text in ("Rp", "-", "--5", "٥", "5%", "9" * 100)),
+        *((text, None, None) for text in ("Rp", "-", "--5", "\N{ARABIC-INDIC DIGIT FIVE}", "5%", "9" * 100)),
     ],
 )
 def test_an_amount_is_read_for_its_unit_or_refused(text, rupiah, coin):

@@ -1,7 +1,11 @@
 import re
 from decimal import Decimal
 
+import pytest
+
+from api.catalog import ADMIN_ROUTERS, SCREENS
 from api.console.names import DIRECTORIES
+from api.console.operations import operations_of
 from api.console.styles import admin_models
 from api.screens.declarations import every_field
 from cli.catalog import CATALOG
@@ -10,14 +14,10 @@ from lumbung.core.meanings import Refers
 from lumbung.core.money import Amount
 from lumbung.core.records import Id, Input
 from lumbung.staff.permissions import SCOPED_PERMISSIONS, Permission
+from tests.support.business import MARKUP
 from tests.support.console import crawl
 from tests.support.people import new_key
 from tests.support.waiting import DAY
-import pytest
-
-from api.catalog import ADMIN_ROUTERS, SCREENS
-from api.console.operations import operations_of
-from tests.support.business import MARKUP
 
 
 def failures(pages):
@@ -31,11 +31,13 @@ def workflows_in(pages):
 @pytest.mark.slow
 @pytest.mark.timeout(600)
 def test_every_link_opens_for_an_owner_each_narrow_role_and_a_scoped_admin(
-    everything, admin, make_admin, visitor, sql, clock, settle
+    everything, admin, make_admin, make_user, visitor, sql, clock, settle
 ):
     inside, outside = everything.inside, everything.outside
     inside.ok("/v1/user/update-profile", nickname="Siti Rahayu")
-    outside.ok("/v1/gift/send", request_id=new_key(), gift_id=1, to_user_ids=[inside.id], quantity=1)
+    stranger = make_user(10)
+    stranger.ok("/v1/user/update-profile", nickname=MARKUP)
+    stranger.ok("/v1/gift/send", request_id=new_key(), gift_id=1, to_user_ids=[inside.id], quantity=1)
     clock.advance(45 * DAY)
     settle()
     (vault,) = admin.ok("/v1/admin/vault/list", user_id=inside.id)["items"]
@@ -61,8 +63,9 @@ def test_every_link_opens_for_an_owner_each_narrow_role_and_a_scoped_admin(
 
     assert (failures(pages), workflows_in(pages)) == ({}, set())
     assert any(f"Siti Rahayu · {inside.id}" in page.html for page in pages.values())
-    assert not [address for address, page in pages.items() if "onerror" in page.html], "the outsider's nickname"
-    assert any(str(outside.id) in page.html for page in pages.values()), "as the sender of a gift, with no link"
+    assert not [address for address, page in pages.items() if "onerror" in page.html], "an outsider's nickname"
+    assert any(str(stranger.id) in page.html for page in pages.values()), "as the sender of a gift, with no link"
+    assert not [address for address, page in pages.items() if str(outside.id) in page.html]
     for text in (outside.id, outside.target, outside.ids["order_no"]):
         assert "Nobody matches" in scoped.open("search", q=text).html
         assert scoped.get("/console/pick", params={"kind": "user", "q": text}).json() == []

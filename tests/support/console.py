@@ -6,6 +6,7 @@ import subprocess
 import sys
 from html.parser import HTMLParser
 from pathlib import Path
+from types import SimpleNamespace
 from urllib.parse import parse_qsl, urlsplit
 
 import httpx
@@ -64,6 +65,11 @@ def crawl(visitor, user=None, every_record=False):
             pages[address] = visitor.open(address)
             waiting += pages[address].links
     return pages
+
+
+def reader_in(zone):
+    """For `entries.read` and `entries.write`."""
+    return SimpleNamespace(zone=zone, coin_idr=1000)
 
 
 def token_of(admin):

@@ -64,17 +64,18 @@ def make_admin(runtime, admin_api):
 
     def make(*permissions, scope=None, password_hash=None):
         name = f"admin-{new_key()}"
+        role = name.upper()
         with runtime.engine.begin() as conn:
             if permissions:
                 db.execute(
-                    conn, "INSERT INTO roles VALUES (%(name)s, %(held)s)", name=name, held=list(map(str, permissions))
+                    conn, "INSERT INTO roles VALUES (%(name)s, %(held)s)", name=role, held=list(map(str, permissions))
                 )
             admin_id = admins.create_admin(
                 conn,
                 runtime.clock,
                 username=name,
                 password_hash=password_hash,
-                roles=[name if permissions else admins.OWNER_ROLE],
+                roles=[role if permissions else admins.OWNER_ROLE],
                 scope_user_id=scope and scope.id,
             )
         admin = admin_api.with_token(admin_tokens(runtime, admin_id).access_token)

@@ -14,14 +14,13 @@ from api.console.forms import ActionForm, open_form
 from api.console.menu import page_named
 from api.console.notices import act_once
 from api.console.panels import Panel
+from api.console.problems import Problem, of_error, of_refusal
 from api.console.rendering import render_page
 from api.console.visits import OwnForm, SignedIn, Visit
 from api.errors import as_refusal
-from api.screens import words
 from api.screens.kinds import Action, Page, Screen
 from lumbung.core.errors import (
     IdempotencyConflict,
-    InvalidRequest,
     MethodNotAllowed,
     NotFound,
     Refusal,
@@ -30,7 +29,6 @@ from lumbung.core.errors import (
 )
 
 router = APIRouter()
-Problems = list[tuple[str, str]]
 
 
 @router.get("/{module}/{verb}")
@@ -58,7 +56,8 @@ def act(module: str, verb: str, visit: SignedIn, sent: OwnForm) -> Response:
             visit.call, whole_form, lambda: open_form(visit, action, entered).send(entered, sent.content, back)
         )
     except ValidationError as error:
-        return _show_form(open_form(visit, action, entered), entered, back, entries.problems_in(error), 400)
+        form = open_form(visit, action, entered)
+        return _show_form(form, entered, back, of_error(error, form.fields, entered), 400)
     except Exception as error:
         # The form comes back with its request_id, so that sending it again after an outage is safe.
         refusal = as_refusal(error)
@@ -68,7 +67,7 @@ def act(module: str, verb: str, visit: SignedIn, sent: OwnForm) -> Response:
         if isinstance(refusal, VersionConflict) and action.edits and form.subject:
             conflict = edits.merge(visit, action, form.fields, form.subject.record, entered)
             return _show_form(replace(form, conflict=conflict), conflict.entered, back, [], refusal.status)
-        return _show_form(form, entered, back, _problems(refusal), refusal.status)
+        return _show_form(form, entered, back, of_refusal(refusal, form.fields, visit), refusal.status)
     return RedirectResponse(notice.next_url, 303)
 
 
@@ -83,18 +82,18 @@ def _screen(visit: Visit, module: str, verb: str) -> Screen:
 def _show_page(visit: Visit, page: Page) -> Response:
     entered = {name: [text] for name, text in page.starts_with.items()} | visit.query
     filters = panels.filters_of(visit, page)
-    panel, problems, status = Panel(page, entered, {}, None), Problems(), 200
+    panel, problems, status = Panel(page, entered, {}, None), list[Problem](), 200
     waits_for_input = any(field.required and field.name not in entered for field in filters)
     try:
         panel = panel if waits_for_input else panels.load(visit, page, entered)
     except ValidationError as error:
-        problems, status = entries.problems_in(error), 400
+        problems, status = of_error(error, filters, entered), 400
     except Refusal as refusal:
         # A tab whose thing does not exist yet, such as the import, is merely empty.
         is_empty_tab = refusal.status == NotFound.status and page.name in menu.TABS and not visit.query
         if isinstance(refusal, Unauthenticated) or not (page.is_list or is_empty_tab):
             raise
-        problems, status = ([], 200) if is_empty_tab else (_problems(refusal), refusal.status)
+        problems, status = ([], 200) if is_empty_tab else (of_refusal(refusal, filters, visit), refusal.status)
     if isinstance(panel.reply, Response):
         return panel.reply
     return render_page(
@@ -105,13 +104,13 @@ def _show_page(visit: Visit, page: Page) -> Response:
         panel=panel,
         parts=panels.load_parts(visit, page.parts, panel.known) if panel.reply else [],
         filters=filters if page.is_list or waits_for_input or problems else [],
-        entered=entries.write(filters, {}, visit.zone) | entered,
+        entered=entries.write(filters, {}, visit) | entered,
         waits_for_input=waits_for_input,
         problems=problems,
     )
 
 
-def _show_form(form: ActionForm, entered: Entries, back: str, problems: Problems, status: int) -> Response:
+def _show_form(form: ActionForm, entered: Entries, back: str, problems: list[Problem], status: int) -> Response:
     action = form.action
     return render_page(
         form.visit,
@@ -128,9 +127,3 @@ def _show_form(form: ActionForm, entered: Entries, back: str, problems: Problems
 def _way_back(action: Action, entered: Entries) -> str:
     section = menu.section_of(action.name)
     return links.own_url(entered.get("back", [""])[0], links.url(section.tabs[0] if section else ""))
-
-
-def _problems(refusal: Refusal) -> Problems:
-    message = words.sentence(refusal.message) if isinstance(refusal, InvalidRequest) else refusal.message
-    facts = [f"{words.field_label(name)}: {value}." for name, value in refusal.metadata.items() if name != "field"]
-    return [("", " ".join([message, *facts]))]

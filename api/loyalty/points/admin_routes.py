@@ -3,6 +3,7 @@ from typing import Annotated
 from fastapi import APIRouter
 
 from api.calls import AdminCall, needs
+from lumbung.core import refs
 from lumbung.core.paging import Listing
 from lumbung.core.records import Id, Input
 from lumbung.loyalty.points import queries, service
@@ -24,7 +25,7 @@ Manager = Annotated[AdminCall, needs(Permission.LOYALTY_MANAGE)]
 
 
 class PointsHolder(Input):
-    user_id: Id
+    user_id: refs.User[Id]
 
 
 @router.post("/balance")

@@ -70,7 +70,7 @@ class Adjustment(RepeatableRequest):
 
 
 class PointBalance(Record):
-    user_id: int
+    user_id: refs.User[int]
     balance: int
 
 
@@ -79,7 +79,7 @@ class Awarded(PointBalance):
 
 
 class PointEntry(Record):
-    id: int
+    id: refs.Serial[int]
     delta: int
     reason: PointReason
     source_app: str
@@ -89,7 +89,7 @@ class PointEntry(Record):
 
 class StaffPointEntry(PointEntry):
     user_id: refs.User[int]
-    actor_user_id: int | None
+    actor_user_id: refs.User[int] | None
     admin_id: refs.Admin[int] | None
     note: str | None
 

@@ -38,7 +38,7 @@ class TypeChange(UserChange, Edit):
 class TypedUser(Versioned):
     edit_type = TypeChange
 
-    user_id: int
+    user_id: refs.User[int]
     type: UserType
 
 

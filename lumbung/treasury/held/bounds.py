@@ -6,7 +6,7 @@ from sqlalchemy import Connection
 
 from lumbung.core.features import Closure
 from lumbung.core.held import HeldCause
-from lumbung.core.money import spell_coin, round_down
+from lumbung.core.money import round_down, spell_coin
 from lumbung.core.runtime import Runtime
 from lumbung.ledger.books import read_books
 from lumbung.treasury.held import service

@@ -70,7 +70,7 @@ class ChangePlan(Change, Edit):
 class PlannedVault(Versioned):
     edit_type = ChangePlan
 
-    vault_id: int
+    vault_id: refs.Vault[int]
     plan: Plan
 
 
