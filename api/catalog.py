@@ -8,6 +8,7 @@ from api.loyalty import feature as loyalty
 from api.messaging import feature as messaging
 from api.migrate1to2 import feature as migrate1to2
 from api.payments import feature as payments
+from api.proof import feature as proof
 from api.reports import feature as reports
 from api.savings import feature as savings
 from api.staff import feature as staff
@@ -20,6 +21,7 @@ FEATURES = [
     messaging.FEATURE,
     staff.FEATURE,
     treasury.FEATURE,
+    proof.FEATURE,
     reports.FEATURE,
     wallet.FEATURE,
     payments.FEATURE,

@@ -16,6 +16,7 @@ BENCHMARKS = {
     "isolation": "bench.isolation",
     "ledger": "bench.ledger",
     "payments": "bench.payments",
+    "proof": "bench.proof",
     "reports": "bench.reports",
     "verify": "bench.verify",
 }

@@ -14,6 +14,7 @@ from cli import (
     migrate1to2,
     payments,
     processes,
+    proof,
     schema,
     up,
 )
@@ -23,6 +24,7 @@ app = typer.Typer(help="Lumbung: a wallet back end.", no_args_is_help=True, pret
 app.add_typer(up.app)
 app.add_typer(check.app)
 app.add_typer(books.app)
+app.add_typer(proof.app, name="proof")
 app.add_typer(migrate1to2.app, name="migrate1to2")
 app.add_typer(payments.app, name="payments")
 app.add_typer(processes.app)

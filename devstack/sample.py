@@ -66,6 +66,10 @@ def offer_savings(setup: Setup) -> None:
     sample_products.put_on_sale(setup.postgres.url)
 
 
+def publish_snapshot(setup: Setup) -> None:
+    setup.lumbung("proof", "proof", "snapshot")
+
+
 # A step may be interrupted and run again. Its function's name is kept in sample.json.
 STEPS: list[tuple[Callable[[Setup], None], str]] = [
     (generate_source, f"Generating a 1.0 database with {USERS} users"),
@@ -73,6 +77,7 @@ STEPS: list[tuple[Callable[[Setup], None], str]] = [
     (fund_operator, "Funding the operator, with a second admin's approval"),
     (offer_savings, "Putting three savings products on sale"),
     (stock_loyalty, "Adding gifts, levels and tiers"),
+    (publish_snapshot, "Publishing what is owed, at /transparency"),
 ]
 
 

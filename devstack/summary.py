@@ -15,6 +15,7 @@ def describe(folder: DataFolder, ports: Ports, admins: list[dict[str, str]], has
         ("Console", f"{http_url(ports.admin)}/console/"),
         ("App API", f"{http_url(ports.app)}/docs"),
         ("Admin API", f"{http_url(ports.admin)}/docs"),
+        ("Proof", f"{http_url(ports.app)}/transparency"),
         ("Temporal", http_url(ports.temporal_ui)),
         ("Sandbox", http_url(ports.sandbox)),
         *(("Admin", f"{admin['username']}  password {admin['password']}") for admin in admins),

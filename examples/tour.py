@@ -16,7 +16,7 @@ import httpx
 import pyotp
 from PIL import Image
 
-from lumbung_client import AdminClient, AppClient
+from lumbung_client import AdminClient, AppClient, proof
 from lumbung_client.replies import Proposal
 
 T = TypeVar("T")
@@ -37,6 +37,7 @@ class Tour:
         holding_id = self.save()
         self.grant_a_vault(user_id)
         self.let_a_month_pass(holding_id)
+        self.check_the_proof(user_id)
         self.withdraw_everything()
         print("\nThe wallet's activity:")
         for row in reversed(list(self.app.activity())):
@@ -102,6 +103,13 @@ class Tour:
         released = wait_for(lambda: next(self.app.vaults()).released)
         earned = wait_for(lambda: self.app.holding(holding_id).paid_yield)
         print(f"After 31 days the savings have matured with {earned:f} COIN, and the vault has released {released:f}.")
+
+    def check_the_proof(self, user_id: int) -> None:
+        """The new day has its own snapshot of what is owed, and this user is in it."""
+        next_day = self.app.profile().created_at.timestamp() + DAY_SECONDS
+        wait_for(lambda: httpx.get(f"{self.app.url}/transparency.json").json().get("as_of", 0) > next_day)
+        counted = proof.verify(self.app.proof(), self.app.transparency(), user_id=user_id)
+        print(f"The user's proof shows their {counted.amount:f} COIN in the published total of {counted.owed:f}.")
 
     def withdraw_everything(self) -> None:
         photo = BytesIO()

@@ -8,6 +8,7 @@ from lumbung.ledger import feature as ledger
 from lumbung.loyalty import feature as loyalty
 from lumbung.messaging import feature as messaging
 from lumbung.payments import feature as payments
+from lumbung.proof import feature as proof
 from lumbung.reports import feature as reports
 from lumbung.savings import feature as savings
 from lumbung.staff import feature as staff
@@ -30,4 +31,5 @@ FEATURES = [
     payments.FEATURE,
     savings.FEATURE,
     vaults.FEATURE,
+    proof.FEATURE,
 ]

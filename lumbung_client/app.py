@@ -84,6 +84,15 @@ class AppClient(SavingsCalls, LoyaltyCalls, DramaCalls):
     def coverage_history(self, days: int | None = None) -> list[replies.PublicCoverage]:
         return self.read("/v1/treasury/coverage-history", Items[replies.PublicCoverage], days=days).items
 
+    def proof(self, snapshot_id: int | None = None) -> bytes:
+        """The holder's proof file, to keep or to give to `lumbung_client.proof.verify`."""
+        return self.read("/v1/treasury/proof", replies.File, snapshot_id=snapshot_id).content
+
+    def transparency(self, snapshot_id: int | None = None) -> bytes:
+        """The published file that a proof is checked against."""
+        named = {"snapshot_id": snapshot_id} if snapshot_id else {}
+        return self.get("/transparency.json", replies.File, **named).content
+
     def attachment(self) -> replies.Attachment | None:
         """The address or number that staff attached, while it can be cancelled."""
         return self.profile().attachment

@@ -16,6 +16,7 @@ FEATURES = [
     "migrate1to2",
     "notices",
     "payments",
+    "proof",
     "reports",
     "savings",
     "sweep",

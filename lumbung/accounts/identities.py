@@ -34,6 +34,11 @@ def is_anothers(conn: Connection, user_id: int, identity: Identity) -> bool:
     return holder_of(conn, identity) not in (None, user_id)
 
 
+def of_users(conn: Connection, user_ids: list[int]) -> dict[tuple[int, IdentityKind], str]:
+    sql = "SELECT user_id, kind, value FROM identities WHERE user_id = ANY (%(ids)s::bigint[])"
+    return {(user_id, IdentityKind(kind)): value for user_id, kind, value in db.rows(conn, sql, ids=user_ids)}
+
+
 def targets_of(conn: Connection, user_id: int) -> list[str]:
     return db.column(conn, "SELECT value FROM usable_identities WHERE user_id = %(id)s ORDER BY value", id=user_id)
 

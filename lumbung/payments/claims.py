@@ -41,6 +41,12 @@ def debtors(conn: Connection) -> list[int]:
     return db.column(conn, f"SELECT DISTINCT user_id FROM payments WHERE {_UNEVEN}")
 
 
+def claimed_of(conn: Connection, user_ids: list[int]) -> dict[int, Decimal]:
+    query = """SELECT user_id, sum(claimed) FROM payments WHERE user_id = ANY (%(ids)s::bigint[]) AND claimed > 0
+               GROUP BY 1"""
+    return dict(db.rows(conn, query, ids=user_ids))
+
+
 def collect(conn: Connection, clock: Clock, user_id: int) -> Decimal:
     """Brings what is frozen as near to what is claimed as the wallet allows. Returns what it still lacks."""
     uneven = f"SELECT * FROM payments WHERE user_id = %(id)s AND {_UNEVEN} ORDER BY claimed > frozen, id"

@@ -37,6 +37,7 @@ HARMLESS = {
         "treasury/run-check webhook/create webhook/update webhook/rotate-secret webhook/retry webhook/deliveries "
         "webhook/delivery webhook/test"
     ),
+    "It exports a snapshot, and cannot change one.": "wind-down/request wind-down/download",
     "Points, levels and rewards cannot reach the ledger.": (
         "points/* level/* track/* tier/* rebuild/* repair/* season/* resource/* resource-group/* reward/* "
         "partner/rotate-secret"

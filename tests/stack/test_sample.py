@@ -128,6 +128,7 @@ def test_the_tour_takes_a_user_from_registration_to_withdrawal(resumed):
     # The top-up less a transfer of 25, ten days of 0.02% on 300 COIN, and 5% of a vault of 200.
     told = take_tour(resumed)
     assert "Rp 485,600 was paid" in told
+    assert "proof shows their 675.6 COIN" in told
     assert re.search(r'in transaction (T\d+)\.\nTheir activity list shows \1: \+25 COIN, "Lunch"', told)
     assert resumed.sql("SELECT status, payout_idr FROM withdrawals") == [("SUCCEEDED", 485_600)]
     assert resumed.lumbung("verify").returncode == 0

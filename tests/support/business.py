@@ -9,6 +9,7 @@ from cli.catalog import CATALOG
 from lumbung.accounts.users import UserType
 from lumbung.core import stuck_workflows, sweep
 from lumbung.core.stuck_workflows import Sighting, StuckCause
+from lumbung.proof.building import publish_now
 from lumbung.treasury.book_checks import service as book_checks
 from tests.support.kyc import submit_kyc
 from tests.support.legacy import PLAN
@@ -133,6 +134,7 @@ def business(runtime, clock, admin, make_user, make_customer, fund, sandbox, set
         clock.advance(DAY)
     settle()
     book_checks.run_now(runtime)
+    publish_now(runtime)
     with runtime.engine.begin() as conn:
         stuck = Sighting(workflow_id="holding-1", workflow_type="holding", problem="KeyError")
         stuck_workflows.note(conn, StuckCause.WORKFLOW_FAILING, [stuck])

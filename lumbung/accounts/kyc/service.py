@@ -136,6 +136,12 @@ def verified_name(conn: Connection, user_id: int) -> str | None:
     return f"{record.first_name} {record.last_name}".strip() if record and record.status is KycStatus.PASSED else None
 
 
+def verified_names(conn: Connection, user_ids: list[int]) -> dict[int, str]:
+    sql = """SELECT user_id, trim(first_name || ' ' || last_name) FROM kyc_records
+             WHERE user_id = ANY (%(ids)s::bigint[]) AND status = 'PASSED' ORDER BY id"""
+    return dict(db.rows(conn, sql, ids=user_ids))
+
+
 def require_passed(conn: Connection, user_id: int) -> None:
     standing = current(conn, user_id)
     if standing is None or standing.status is not KycStatus.PASSED:

@@ -27,3 +27,10 @@ def require_unrestricted(conn: Connection, clock: Clock, user_id: int, kind: Res
             refusal = AccountDisabled if restriction.kind is RestrictionKind.DISABLED else AccountRestricted
             told = restriction.model_dump(mode="json", exclude={"kind", "set_at"}, exclude_none=True)
             raise refusal(None, restriction=restriction.kind, **told)
+
+
+def kinds_in_force(conn: Connection, clock: Clock, user_ids: list[int]) -> dict[int, str]:
+    """By user, with spaces between them."""
+    query = f"""SELECT user_id, string_agg(kind, ' ' ORDER BY kind) FROM user_restrictions
+                WHERE user_id = ANY (%(ids)s::bigint[]) AND {NOT_LAPSED} GROUP BY 1"""
+    return dict(db.rows(conn, query, ids=user_ids, now=clock.now()))

@@ -1,9 +1,13 @@
 """A bank account or an e-wallet, as holders type it."""
 
 import re
+from collections.abc import Iterable
 from typing import Annotated
 
 from pydantic import AfterValidator, Field, ValidationInfo
+
+from lumbung.core.crypto import Keyring
+from lumbung.providers.payment import Destination
 
 # Their account number is their holder's mobile number.
 E_WALLETS = {f"ID_{name}" for name in ("ASTRAPAY", "DANA", "GOPAY", "JENIUSPAY", "LINKAJA", "OVO", "SHOPEEPAY")}
@@ -30,3 +34,13 @@ def _account_number(typed: str, info: ValidationInfo) -> str:
 ChannelCode = Annotated[str, Field(pattern="^[A-Za-z0-9_]{2,40}$"), AfterValidator(_channel_code)]
 # In a model it must follow `channel_code`.
 AccountNumber = Annotated[str, Field(max_length=64), AfterValidator(_account_number)]
+
+
+def opened(keyring: Keyring, field: str, rows: Iterable[tuple[int, int, str, str, str]]) -> dict[int, Destination]:
+    """Stored ones, by user."""
+    return {
+        user_id: Destination(
+            channel_code=code, account_name=name, account_number=keyring.decrypt(sealed, field, row_id)
+        )
+        for user_id, row_id, code, name, sealed in rows
+    }

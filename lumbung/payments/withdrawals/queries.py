@@ -9,6 +9,7 @@ from lumbung.core.runtime import Runtime
 from lumbung.payments import callbacks
 from lumbung.payments.errors import OrderNotFound
 from lumbung.payments.search import search_conditions
+from lumbung.payments.withdrawals.destinations import opened
 from lumbung.payments.withdrawals.schemas import (
     REVIEW_TIME_MAX,
     UNSENT,
@@ -44,6 +45,12 @@ def find(conn: Connection, order_no: str, *conditions: sql.Condition) -> Withdra
 def last_paid(conn: Connection, user_id: int) -> Withdrawal | None:
     query = "SELECT * FROM withdrawals WHERE user_id = %(id)s AND status = 'SUCCEEDED' ORDER BY id DESC LIMIT 1"
     return db.fetch_optional(conn, Withdrawal, query, id=user_id)
+
+
+def last_paid_to(conn: Connection, keyring: Keyring, user_ids: list[int]) -> dict[int, Destination]:
+    query = """SELECT DISTINCT ON (user_id) user_id, id, channel_code, account_name, account_number FROM withdrawals
+               WHERE user_id = ANY (%(ids)s::bigint[]) AND status = 'SUCCEEDED' ORDER BY user_id, id DESC"""
+    return opened(keyring, _NUMBER_FIELD, db.rows(conn, query, ids=user_ids))
 
 
 def unsent_of(conn: Connection, user_id: int) -> list[Withdrawal]:

@@ -13,7 +13,7 @@ from lumbung.core.idempotency import RepeatableRequest
 from lumbung.core.records import Id, Input, Name, Record, UnixTime
 from lumbung.core.runtime import Runtime
 from lumbung.payments.errors import PayoutAccountNotFound, TooManyPayoutAccounts
-from lumbung.payments.withdrawals.destinations import AccountNumber, ChannelCode
+from lumbung.payments.withdrawals.destinations import AccountNumber, ChannelCode, opened
 from lumbung.payments.withdrawals.schemas import WithdrawalRequest
 from lumbung.providers.payment import Destination
 from lumbung.wallet import gate
@@ -81,6 +81,12 @@ def destination(conn: Connection, keyring: Keyring, user_id: int, payout_account
         raise PayoutAccountNotFound
     number = keyring.decrypt(sealed.account_number, _NUMBER_FIELD, payout_account_id)
     return sealed.model_copy(update={"account_number": number})
+
+
+def newest_of(conn: Connection, keyring: Keyring, user_ids: list[int]) -> dict[int, Destination]:
+    query = """SELECT DISTINCT ON (user_id) user_id, id, channel_code, account_name, account_number FROM payout_accounts
+               WHERE user_id = ANY (%(ids)s::bigint[]) ORDER BY user_id, id DESC"""
+    return opened(keyring, _NUMBER_FIELD, db.rows(conn, query, ids=user_ids))
 
 
 def named_by(conn: Connection, keyring: Keyring, user_id: int, request: WithdrawalRequest) -> Destination:
