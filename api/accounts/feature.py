@@ -1,4 +1,4 @@
-from api.accounts import admin_routes, app_routes, cancel_page, profile_routes, safety_routes
+from api.accounts import admin_routes, app_routes, cancel_page, note_routes, profile_routes, safety_routes
 from api.accounts.directories import DIRECTORIES
 from api.accounts.kyc import admin_routes as kyc_admin_routes
 from api.accounts.kyc import app_routes as kyc_app_routes
@@ -14,7 +14,7 @@ FEATURE = ApiFeature(
         profile_routes.router,
         cancel_page.router,
     ],
-    admin_routers=[admin_routes.router, kyc_admin_routes.router],
+    admin_routers=[admin_routes.router, kyc_admin_routes.router, note_routes.router],
     screens=SCREENS,
     directories=DIRECTORIES,
     menu=[Section(Group.QUEUES, "KYC", "kyc/list"), Section(Group.CUSTOMERS, "Users", "user/list")],

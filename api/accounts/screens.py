@@ -3,6 +3,7 @@ from functools import partial
 from api.screens.kinds import Action, Page, Screen, Table, status_in
 
 _on_user = partial(Action, about="user_id", subject="user/detail")
+_notes = partial(Table, title="Notes", columns="created_at as Time, author, text as Note", empty="No notes yet.")
 
 SCREENS: list[Screen] = [
     Table(
@@ -18,8 +19,8 @@ SCREENS: list[Screen] = [
         about="user_id",
         heading=lambda user: user.nickname or f"User {user.user_id}",
         columns="user_id, nickname, status, type",
-        buttons="user/restrict user/attach-identity user/clear-otp user/sign-out user/set-type user/clear-profile "
-        "treasury/goodwill treasury/grant-vault treasury/grant-consume points/adjust",
+        buttons="user/add-note user/restrict user/attach-identity user/clear-otp user/sign-out user/set-type "
+        "user/clear-profile treasury/goodwill treasury/grant-vault treasury/grant-consume points/adjust",
     ),
     Table(
         "user/sign-ins",
@@ -28,6 +29,8 @@ SCREENS: list[Screen] = [
         columns="device_name as Device, method as By, started_at as Signed in, last_seen_at as Last seen",
         empty="The user is signed in nowhere.",
     ),
+    _notes("user/notes", about="user_id", buttons="user/add-note"),
+    _on_user("user/add-note", "Add a note", done="The note is kept."),
     _on_user("user/restrict", "Restrict", grave=True, done="The restriction is in force."),
     _on_user(
         "user/lift-restriction",
@@ -91,8 +94,11 @@ SCREENS: list[Screen] = [
         columns="status, user_id, first_name, last_name, document_type, number, country, submitted_at, reviewed_at, "
         "undone_at as Pass undone, reject_reason",
         template="panels/kyc.html",
-        buttons="kyc/pass kyc/reject kyc/undo-pass",
+        buttons="kyc/pass kyc/reject kyc/undo-pass kyc/add-note",
+        parts="kyc/notes",
     ),
+    _notes("kyc/notes", about="kyc_id", buttons="kyc/add-note"),
+    Action("kyc/add-note", "Add a note", about="kyc_id", subject="kyc/detail", done="The note is kept."),
     Action(
         "kyc/pass",
         "Pass",

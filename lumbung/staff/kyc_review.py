@@ -73,6 +73,10 @@ def detail(conn: Connection, keyring: Keyring, store: ObjectStore, admin: Admin,
     return record.model_copy(update={**shown, "number": number, "number_remarks": remarks})
 
 
+def holder_of(conn: Connection, admin: Admin, kyc_id: int) -> int:
+    return _find(conn, admin, kyc_id).user_id
+
+
 def decide(
     conn: Connection,
     clock: Clock,

@@ -397,6 +397,14 @@ def relabel(world):
     world.staff("user/clear-profile", user_id=holder.id, **WHY)
 
 
+@play("admin/user/add-note", "admin/kyc/add-note", "admin/kyc/notes")
+def take_notes(world):
+    holder, text = anyone(world), "Owes us 500"
+    world.staff("user/add-note", request_id=new_key(), user_id=holder.id, text=text)
+    world.staff("kyc/add-note", request_id=new_key(), kyc_id=holder.latest("kyc_records"), text=text)
+    world.staff("kyc/notes", kyc_id=holder.latest("kyc_records"))
+
+
 @play("admin/kyc/undo-pass", "admin/kyc/reject", "admin/kyc/pass")
 def undo_kyc(world):
     holder = set_free(world, anyone(world))

@@ -13,7 +13,7 @@ OPERATIONS = {name: each for name, each in operations_of(ADMIN_ROUTERS).items() 
 REACHABLE = {name: each for name, each in OPERATIONS.items() if each.permission in (None, *SCOPED_PERMISSIONS)}
 # What else a request needs in order to be valid.
 FILLERS = {"reason": "A test", "kind": "NO_WITHDRAWAL", "days": 1, "type": "PARTNER", "target": "new@example.com"}
-FILLERS |= {"plan": PLAN | {"first_wait_days": 1}}
+FILLERS |= {"plan": PLAN | {"first_wait_days": 1}, "text": "A note"}
 
 
 def filled(name, operation, aim):

@@ -11,7 +11,7 @@ from tests.support.people import new_key
 EXPORT = "/v1/user/export"
 
 SECRETS = "known_devices user_totp push_tokens kyc_photos migration_documents"
-STAFFS_OWN = "approvals audit_log treasury_operations migration_notes repair_differences"
+STAFFS_OWN = "approvals audit_log staff_notes treasury_operations migration_notes repair_differences"
 DERIVED = """active_value_log announcements_read daily_outgoing drama_views gifts_shown growth_facts held_changes
              held_clocks holder_figures point_balances probation_debits vip_members"""
 

@@ -34,6 +34,7 @@ class Place(NamedTuple):
 
 TABS = {
     "overview": Tab("Overview", "ledger/list"),
+    "notes": Tab("Notes", "user/notes"),
     "sign-ins": Tab("Sign-ins", "user/sign-ins"),
     "codes": Tab("Codes", "delivery/list"),
     "notices": Tab("Notices", "notice/list"),

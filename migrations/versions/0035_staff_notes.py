@@ -1,0 +1,7 @@
+"""Staff's notes on users and KYC reviews, and finding a user by name."""
+
+from migrations.steps import sql_steps
+
+revision = "0035"
+down_revision = "0034"
+upgrade, downgrade = sql_steps("staff_notes")
