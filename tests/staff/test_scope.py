@@ -54,8 +54,8 @@ def test_no_route_shows_counts_or_changes_anyone_outside(business, agents_admin,
         for aim in aimed:
             reply = agents_admin.post(operation.path, **filled(name, operation, aim))
             assert reply.status_code == 404 or reply.json() == {"items": [], "total": 0}, (name, aim, reply.text)
-        if name == "report/daily":
-            continue  # its rows are days and not users, and tests/reports checks whose they are
+        if name in ("report/daily", "points/by-reason", "points/by-source"):
+            continue  # its rows are totals and not users, and its own tests check whose they are
         if not any(field.required for field in operation.fields):
             listed = agents_admin.ok(operation.path, limit=200)
             assert listed["total"] == len(listed["items"]), name
