@@ -2,6 +2,6 @@
 
 from migrations.steps import sql_steps
 
-revision = "0035"
-down_revision = "0034"
+revision = "0036"
+down_revision = "0035"
 upgrade, downgrade = sql_steps("staff_notes")
