@@ -8,8 +8,11 @@ from typing import Any
 
 import psycopg
 from psycopg.conninfo import conninfo_to_dict
+from psycopg.types.json import set_json_loads
+from pydantic_core import from_json
 
 from lumbung.core.connections import CONNECT_TIMEOUT_SECONDS
+from lumbung.core.records import BIGINT_MAX
 from migrate1to2.errors import InvalidSource
 from migrate1to2.mapping.catalog import Catalog
 from migrate1to2.mapping.schemas import SourceMapping
@@ -18,6 +21,7 @@ from migrate1to2.mapping.selects import Layout
 Row = tuple[Any, ...]
 
 STREAM_ROWS = 5000
+BELOW_EVERY_KEY = -BIGINT_MAX - 1
 _NOT_A_DSN = (
     "That is not a connection string. Write postgresql://user:password@host:port/database, with special characters "
     "percent-encoded, or host=... port=... dbname=... user=..."
@@ -81,6 +85,14 @@ def connect(dsn: str) -> psycopg.Connection[Any]:
         raise InvalidSource(f"The 1.0 database cannot be opened: {cause}") from None
 
 
+def _read_json(stored: str | bytes) -> object:
+    """What is too deep or too long to parse comes as a text, which the stages list as unusable."""
+    try:
+        return from_json(stored)
+    except ValueError as error:
+        return f"JSON that cannot be read: {error}"
+
+
 @contextmanager
 def open_source(
     dsn: str,
@@ -96,4 +108,5 @@ def open_source(
                SET row_security = off; SET synchronize_seqscans = off; SET standard_conforming_strings = on;
                SET application_name = 'lumbung migrate1to2'"""
         )
+        set_json_loads(_read_json, conn)
         yield Source(conn, Layout(mapping or SourceMapping(), Catalog(conn), coin_factor), params or {})

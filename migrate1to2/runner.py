@@ -16,7 +16,7 @@ from lumbung.core.logs import describe_safely
 from lumbung.core.records import BIGINT_MAX
 from lumbung.core.runtime import Runtime
 from migrate1to2 import notes, progress, runs, source
-from migrate1to2.connection import Row, Source
+from migrate1to2.connection import BELOW_EVERY_KEY, Row, Source
 from migrate1to2.errors import InvalidSource
 from migrate1to2.notes import NoteKind
 from migrate1to2.progress import Progress
@@ -24,7 +24,6 @@ from migrate1to2.runs import Run, State
 from migrate1to2.stages import STAGES
 from migrate1to2.steps import Copy, Stage, Step, Walk, Work
 
-BELOW_EVERY_KEY = -BIGINT_MAX - 1
 _THIS_STEP = "run_id = %(run_id)s AND stage = %(stage)s AND step = %(step)s"
 _OUTAGES = (psycopg.OperationalError, InvalidSource)
 
@@ -57,7 +56,7 @@ def work_on(runtime: Runtime, run_id: int, stage_code: str, time_is_up: Callable
             _StageRunner(runtime, engine, theirs, run, stage, time_is_up).work()
     except Exception as error:
         cause = error.message if isinstance(error, Refusal) else describe_safely(error)
-        outage = isinstance(error, _OUTAGES)
+        outage = isinstance(error, _OUTAGES) and not isinstance(error, psycopg.errors.ProgramLimitExceeded)
         with runtime.engine.begin() as conn:
             runs.lock(conn)
             if runs.get(conn, run_id).state is not State.RUNNING:

@@ -118,8 +118,7 @@ VIDEOS = _batch(
 )
 MATERIALS = _batch("playlet_materials", "playlet_id, titles, descriptions, nullif(btrim(url), '')")
 SUBTITLES = _batch("subtitles", f"episode_id, {_LANGUAGE}, btrim(url), updated_at::text", _USABLE_SUBTITLE)
-# Our index could not hold a longer one.
-WORDS = "SELECT id, CASE WHEN length(word) <= 200 THEN btrim(word) ELSE '' END FROM sensitive_words ORDER BY id"
+WORDS = "SELECT id, btrim(word) FROM sensitive_words ORDER BY id"
 COMMENTS = _batch("chats", "user_id, episode_id, greatest(offset_seconds, 0), content, created_at::text")
 AD_VIEWS = _batch("ad_records", "user_id, playlet_id, episode_no, created_at::text")
 FAVOURITES = _batch("user_playlet_collects", "user_id, playlet_id, created_at::text")

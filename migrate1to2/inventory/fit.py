@@ -8,7 +8,7 @@ from typing import NamedTuple
 import psycopg
 from pydantic import ValidationError
 
-from migrate1to2.connection import Source
+from migrate1to2.connection import BELOW_EVERY_KEY, Source
 from migrate1to2.mapping.catalog import Relation
 from migrate1to2.mapping.reference import TABLES
 from migrate1to2.mapping.schemas import SourceMapping, did_you_mean
@@ -85,7 +85,7 @@ def _as_rate(text: str | None) -> Decimal | None:
 
 
 def flaws(theirs: Source) -> Iterator[Flaw]:
-    """Values on which a stage would fail. A source of the reference shape has nothing here to scan."""
+    """Values on which a stage would fail. In a source of the reference shape, this scans no table."""
     layout = theirs.layout
     unchecked_text = theirs.conn.info.parameter_status("server_encoding") != "UTF8"
     for table, relation in layout.relations.items():
@@ -98,7 +98,7 @@ def flaws(theirs: Source) -> Iterator[Flaw]:
             for column, cast in casts.items()
             for row, cause in islice(_failing_rows(theirs, table, cast), ROWS_PER_COLUMN_MAX)
         ]
-        yield from found or _repeated_keys(theirs, table)
+        yield from found or _unusable_keys(theirs, table)
 
 
 def _failing_rows(
@@ -124,12 +124,14 @@ def _cause(error: psycopg.Error) -> str:
     return (error.diag.message_primary or "")[:200]
 
 
-def _repeated_keys(theirs: Source, table: str) -> Iterator[Flaw]:
-    """Batches go by key, and would pass over a row whose key is NULL or repeated."""
+def _unusable_keys(theirs: Source, table: str) -> Iterator[Flaw]:
+    """Batches go by key, and would pass over a row whose key is NULL, repeated, or below their start."""
     key = TABLES[table].key
-    raw = theirs.layout.raw(table, key) if key else None
-    if raw and not (raw.unique and raw.not_null and theirs.layout.typed(raw, "bigint") == raw.sql):
-        query = f"SELECT {key}, count(*) FROM {table} GROUP BY 1 HAVING count(*) > 1 OR {key} IS NULL ORDER BY 1"
-        for value, rows in theirs.rows(f"{query} LIMIT 1000"):
-            detail = f"{raw.name} is {'NULL' if value is None else value} in {rows} rows"
-            yield Flaw(theirs.layout.relations[table].name, value, detail)
+    if not (key and (raw := theirs.layout.raw(table, key))):
+        return
+    is_sound = raw.unique and raw.not_null and theirs.layout.typed(raw, "bigint") == raw.sql
+    repeated = "false" if is_sound else f"count(*) > 1 OR {key} IS NULL"
+    query = f"SELECT {key}, count(*) FROM {table} GROUP BY 1 HAVING {key} = %(lowest)s OR {repeated} ORDER BY 1"
+    for value, rows in theirs.rows(f"{query} LIMIT 1000", lowest=BELOW_EVERY_KEY):
+        detail = f"{raw.name} is {'NULL' if value is None else value} in {rows} rows"
+        yield Flaw(theirs.layout.relations[table].name, value, detail)

@@ -209,7 +209,7 @@ TABLES = {
             "id": _KEY,
             "playlet_id": _REFERENCE,
             "episode_no": Column("int", "-1", required=True),
-            "video_id": _TEXT,
+            "video_id": replace(_TEXT, then="left({}, 500)"),  # what our index can hold, and more than any real id has
             "video_info": _JSON,
             "is_old_ali": _FLAG,
             "duration_seconds": _INT,

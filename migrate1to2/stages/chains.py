@@ -3,6 +3,7 @@
 import re
 from collections.abc import Iterator
 
+from lumbung.core.records import BIGINT_MAX
 from migrate1to2 import source
 from migrate1to2.checks import Result, Sides
 from migrate1to2.connection import Row
@@ -14,7 +15,7 @@ UNKNOWN_INVITER = Case("S2", "users", "UNKNOWN_INVITER", "The chain is imported 
 CYCLE_WITHIN = Case("S2", "users", "CHAIN_CYCLE", "The chain is imported without the user's own id and the repeats.")
 CYCLE_BETWEEN = Case("S2", "users", "INVITED_EACH_OTHER", "Imported as it is. A chain is a list, so nothing loops.")
 
-_CODE = re.compile(r" *([Ff]?)([1-9][0-9]{0,17}) *")
+_CODE = re.compile(r" *([Ff]?)([1-9][0-9]{0,19}) *")
 
 
 def decode(user_id: int, codes: list[str | None], noted: list[Entry]) -> str:
@@ -23,9 +24,9 @@ def decode(user_id: int, codes: list[str | None], noted: list[Entry]) -> str:
     for code in codes:
         parsed = _CODE.fullmatch(code or "")
         number = int(parsed[2]) if parsed else 0
-        if parsed and not parsed[1]:
+        if parsed and not parsed[1] and number <= BIGINT_MAX:
             chain.append(number)
-        elif number % 2:
+        elif parsed and parsed[1] and number % 2 and number // 2 <= BIGINT_MAX:
             chain.append(number // 2)
         else:
             noted.append((BAD_CODE, user_id, user_id, repr(code)[:80] if code else "an empty code"))

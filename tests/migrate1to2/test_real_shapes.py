@@ -163,6 +163,23 @@ def test_zero_times_nulls_and_floats_are_read_or_named(sample, blockers, passes,
     assert dict(sql(IMPORTED)) == dict(sample.sql(OWED.format("available_point::text::numeric")))
 
 
+def test_values_past_our_limits_do_not_fail_the_run_after_money_has_moved(sample, passes, sql):
+    largest, noise = 2**63 - 1, "(SELECT string_agg(md5(n::text), '') FROM generate_series(1, 300) n)"
+    sample.add_user(largest)
+    sample.add_user(77, inviter_fans=[f"F{largest * 2 + 1}", str(largest + 2)])
+    sample.sql(
+        f"""UPDATE playlets SET titles = (repeat('[', 3000) || repeat(']', 3000))::jsonb, covers = '[1e5000]'
+            WHERE id = 4;
+            UPDATE playlet_episodes SET video_id = {noise} WHERE id = 9;
+            INSERT INTO sensitive_words VALUES (99, {noise})"""
+    )
+
+    report = passes(sample)
+
+    assert sql("SELECT inviter_ids FROM users WHERE id = 77") == [([largest],)]
+    assert (listed(report, "UNUSABLE_VALUE").count(4), 99 in listed(report, "UNUSABLE_ROW")) == (2, True)
+
+
 def test_a_coin_of_any_value(sample, blockers, passes, sql):
     sample.sql("UPDATE wealth_param SET coin_idr = NULL")
     assert blockers(sample) == {("COIN_RATE_UNKNOWN", "wealth_param", None, "wealth_param.coin_idr is NULL")}

@@ -10,17 +10,23 @@ from migrate1to2.stages.dramas.cases import case
 from migrate1to2.steps import Step, Work
 
 _TABLE = "sensitive_words"
+FOLDED_LENGTH_MAX = 500  # what the index can hold
+
+
+def _usable(word: str) -> str:
+    """Folded, or empty."""
+    return folded if len(folded := fold(word)) <= FOLDED_LENGTH_MAX else ""
 
 
 def _latest(words: list[tuple[int, str]]) -> dict[str, tuple[int, str]]:
-    return {folded: (word_id, word) for word_id, word in words if (folded := fold(word))}
+    return {folded: (word_id, word) for word_id, word in words if (folded := _usable(word))}
 
 
 def _examine(work: Work) -> None:
     words = work.source.rows(source.WORDS)
     taken = {word_id for word_id, _ in _latest(words).values()}
     work.note(
-        (case(_TABLE, "REPEATED_ROW" if fold(word) else "UNUSABLE_ROW"), word_id, None, word)
+        (case(_TABLE, "REPEATED_ROW" if _usable(word) else "UNUSABLE_ROW"), word_id, None, word[:FOLDED_LENGTH_MAX])
         for word_id, word in words
         if word_id not in taken
     )
@@ -42,7 +48,7 @@ def _write(work: Work) -> int:
 
 def match(sides: Sides) -> Iterator[Result]:
     if not sides.run.has_opened:
-        expected = {fold(word) for _, word in sides.source.rows(source.WORDS)} - {""}
+        expected = {_usable(word) for _, word in sides.source.rows(source.WORDS)} - {""}
         found = expected.intersection(db.column(sides.conn, "SELECT folded FROM sensitive_words"))
         yield from sides.tally("Sensitive words", _TABLE, len(expected), len(found))
 
