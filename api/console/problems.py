@@ -3,6 +3,7 @@
 import re
 from collections.abc import Mapping, Sequence
 from contextlib import suppress
+from decimal import Decimal
 from typing import NamedTuple
 
 from pydantic import ValidationError
@@ -10,10 +11,11 @@ from pydantic_core import ErrorDetails
 
 from api.console import display, entries
 from api.console.entries import Entries, Reader, Unreadable
+from api.console.styles import NUMBER
 from api.screens import words
 from api.screens.fields import Field, Kind
 from lumbung.core.errors import Refusal
-from lumbung.core.meanings import Format
+from lumbung.core.meanings import Format, Unit
 
 _FILL_IN = "Fill this in."
 _BY_TYPE = {
@@ -75,16 +77,24 @@ def of_error(error: ValidationError, fields: Sequence[Field], entered: Entries) 
 
 def of_refusal(refusal: Refusal, fields: Sequence[Field], reader: Reader) -> list[Problem]:
     whole = _whole(fields)
-    problem = _said_of(
-        whole.part(refusal.metadata.get("field", words.field_refused(refusal.name))) or whole, refusal.message
-    )
-    is_invalid = "rule" in refusal.metadata
-    facts = {name: text for name, text in refusal.metadata.items() if not (is_invalid and name in _FOR_PROGRAMS)}
-    told = [
-        f"{words.label(name)}: {display.told(name, text, reader.zone, reader.coin_idr)}."
-        for name, text in facts.items()
+    place = whole.part(refusal.metadata.get("field", words.field_refused(refusal.name))) or whole
+    needless = (place.name, *(_FOR_PROGRAMS if "rule" in refusal.metadata else ()))
+    facts = [
+        f"{words.label(name)}: {_fact(name, text, place.field, reader)}."
+        for name, text in refusal.metadata.items()
+        if name not in needless
     ]
-    return [problem._replace(message=" ".join([problem.message, *told]))]
+    problem = _said_of(place, refusal.message)
+    return [problem._replace(message=" ".join([problem.message, *facts]))]
+
+
+def _fact(name: str, text: str, field: Field, reader: Reader) -> str:
+    """Why an amount of money was refused is told in the unit that it was typed in."""
+    if field.unit is Unit.BANKED and NUMBER.fullmatch(text):
+        return display.rupiah(Decimal(text) * reader.coin_idr)
+    if field.unit is Unit.COIN and NUMBER.fullmatch(text):
+        return display.coin(Decimal(text))
+    return display.told(name, text, reader.zone, reader.coin_idr)
 
 
 def _whole(fields: Sequence[Field]) -> _Place:

@@ -31,6 +31,12 @@ def test_money_is_typed_in_its_unit_and_never_misread(admin, make_admin, browse)
     approve()
     assert Decimal(admin.ok("/v1/admin/treasury/coverage")["reserve"]) == Decimal("1250.0005")
 
+    page.goto("/console/treasury/draw")
+    page.get_by_label("Amount").fill("2.000.000")
+    page.get_by_label("Reference").fill("TRF-002")
+    click(page, "Draw", "button")
+    expect(beside(page, "amount")).to_contain_text("Free reserve: Rp 1,250,000.50.")
+
     page.goto("/console/setting/save?key=payments.topup")
     page.get_by_label("Maximum amount").fill("500.000")
     page.get_by_label("Minimum amount").fill("600.000")
@@ -96,7 +102,21 @@ def test_a_reference_is_picked_by_name(admin, make_user, fund_reserve, browse):
     tier = {"track": "WEALTH", "name": "Tunas", "min_level": 1, "max_level": 10, "frame_id": frame, "badge_id": badge}
     page.goto(f"/console/tier/detail?tier_id={admin.ok('/v1/admin/tier/create', **tier)['tier_id']}")
     click(page, "Edit")
-    expect(page.get_by_label("Badge").get_by_role("option")).to_have_text(["Choose", "Padi emas"])
+    expect(page.get_by_label("Badge").get_by_role("option")).to_have_text(["Not set", "Padi emas"])
+
+
+def test_what_a_form_shows_saves_back_unchanged(admin, make_product, browse):
+    awkward = {"unit_price": "12.345", "default_rate": "1.125", "description": "\n  Panen raya\n\n"}
+    product_id = make_product(**awkward, max_total_amount="1500.125", sale_ends_at=4_000_000_001, duration_days=7)
+    before, page = admin.ok("/v1/admin/product/detail", product_id=product_id), browse(admin)
+
+    page.goto(f"/console/product/update?product_id={product_id}")
+    page.get_by_label("Title").fill("Panen 7")
+    click(page, "Save", "button")
+
+    expect(page.get_by_role("heading", level=1)).to_have_text("Panen 7")
+    after = admin.ok("/v1/admin/product/detail", product_id=product_id)
+    assert {name for name in before if before[name] != after[name]} == {"title", "version"}
 
 
 def test_two_titles_in_one_language_are_refused(admin, browse):

@@ -78,7 +78,9 @@ def test_cash_that_went_to_the_bank_and_back_counts_once(operator, customer, ban
 def test_missing_cash_stays_missing_whatever_is_recorded(operator, customer, fund, operate, admin, check_now):
     user = customer(10_000)
     operator.pay(-4000)
-    assert check_now() == ["account PROVIDER: the books say 10000; with money in flight allowed for, 4000 is missing"]
+    assert check_now() == [
+        "account PROVIDER: the books say 10,000.00 COIN; with money in flight allowed for, 4,000.00 COIN is missing"
+    ]
     fund(4000)
     assert (operator.counted, intake(user)) == (6000, CLOSED)
     operate("loss", amount="4000", account="PROVIDER", reason="x")
@@ -86,8 +88,8 @@ def test_missing_cash_stays_missing_whatever_is_recorded(operator, customer, fun
     (entry_id,) = admin.ok(f"{TREASURY}/operation", operation_id=fund(4000))["entry_ids"]
     operate("reverse", entry_id=entry_id, reason="x")
     (closure,) = operator.report["closures"]
-    assert "4000 COIN below" in closure["problem"]
-    assert "Put back the 4000 COIN" in closure["remedy"]
+    assert "4,000.00 COIN below" in closure["problem"]
+    assert "Put back the 4,000.00 COIN" in closure["remedy"]
 
     operate("loss", amount="4000", account="PROVIDER", reason="Fraud")
     operator.pay(4000)
@@ -105,7 +107,7 @@ def test_recording_bank_cash_anew_hides_nothing(operator, admin, fund, operate, 
     assert operator.gaps == {"BANK": 811, "BANK_UNPROVEN": 2439}
     operator.outlast_lag()
     assert (operator.report["cash_gap"], operator.gaps) == ("811", {"BANK": 811})
-    assert check_now() == ["account BANK: the books say 13250; 811 is missing"]
+    assert check_now() == ["account BANK: the books say 13,250.00 COIN; 811.00 COIN is missing"]
 
     clock.advance(1)
     for closing_idr, counted in (("12000000", 12_000), ("99000000", 12_439)):

@@ -48,7 +48,7 @@ def test_intake_follows_coverage_and_never_stops_a_withdrawal_or_a_release(
     assert intake() == OPEN
 
     sandbox.ok("/deduct", amount_idr=40_001)
-    assert "40.001 is missing" in check_now()[0]
+    assert "40.0010 COIN is missing" in check_now()[0]
     assert intake() == CLOSED
     withdraw_and_release()
 

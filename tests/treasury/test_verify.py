@@ -32,7 +32,7 @@ def test_sound_books_hold_their_head_as_they_grow(sealed, lumbung_command, make_
     _, head = sealed
     make_user(5)
     assert lumbung_command("verify", "--books-only").exit_code == 0
-    assert "5 is missing" in lumbung_command("verify").stdout
+    assert "5.00 COIN is missing" in lumbung_command("verify").stdout
     sandbox.ok("/deposit", amount_idr=5_000)
     result = lumbung_command("verify", "--head", head)
     assert (result.exit_code, result.stdout.splitlines()[-1]) == (0, "The books hold.")

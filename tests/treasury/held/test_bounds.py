@@ -182,6 +182,6 @@ def test_the_console_shows_causes_ages_warnings_and_the_clock(make_user, admin, 
     for page in ("", "treasury/coverage", "held/summary"):
         html = console.open(page).html
         assert 'data-label="3 to 7 days" class="right"><span class="number">150.00' in html
-        assert "Intake closes once more than 200 is blocked" in html
+        assert "Intake closes once more than 200.00 COIN is blocked" in html
     html = console.open("user/detail", user_id=user.id).html
     assert all(text in html for text in ("4 d 2 h", "Block: 150.00", "See ticket 12", "cannot top up"))
