@@ -15,8 +15,10 @@ from lumbung.ledger.books import last_final_entry_id
 
 BATCH_ENTRIES_MAX = 20_000
 
+# A chargeback that was undone is repaid as a TOPUP, though the holder did nothing and no new payment came.
 _BATCH = """
-    SELECT *, %(first_day)s::date + width_bucket(created_at, %(midnights)s::timestamptz[]) - 1 AS day
+    SELECT *, %(first_day)s::date + width_bucket(created_at, %(midnights)s::timestamptz[]) - 1 AS day,
+           biz_type = 'TOPUP' AND idempotency_key ~ ':repay-[0-9]+$' AS is_repayment
     FROM asset_ledgers WHERE id > %(after_id)s AND id <= %(through_id)s"""
 
 # A figure is named as its field of `DayFigures` is. A leg that touches no wallet belongs to the holder of its sibling.
@@ -26,8 +28,9 @@ _SUMS = f"""
                WHERE sibling.idempotency_key = CASE entry.biz_type
                    WHEN 'GIFT_FEE' THEN entry.reference || ':out'
                    ELSE regexp_replace(entry.idempotency_key, ':loss[^:]*(:shortfall)?$', ':credit') END)) AS user_id,
-           day, figure, count(*) AS count, sum(amount) AS amount
-    FROM (SELECT *, CASE WHEN biz_type = 'TOPUP' AND destination = 'WALLETS' THEN 'topups'
+           day, figure, count(*) AS count, sum(CASE WHEN is_repayment THEN -amount ELSE amount END) AS amount
+    FROM (SELECT *, CASE WHEN is_repayment THEN 'topups_reversed'
+                         WHEN biz_type = 'TOPUP' AND destination = 'WALLETS' THEN 'topups'
                          WHEN biz_type = 'TOPUP_REVERSAL' AND destination = 'PROVIDER' THEN 'topups_reversed'
                          WHEN biz_type = 'WITHDRAWAL' AND destination = 'PROVIDER' THEN 'withdrawals'
                          WHEN biz_type = 'WITHDRAWAL_REVERSAL' AND source = 'PROVIDER' THEN 'withdrawals_reversed'
@@ -49,7 +52,7 @@ _ADD = f"""
         INSERT INTO holder_figures
         SELECT DISTINCT user_id, day, 'active_holders', 1, 0 FROM ({_BATCH}) batch
         WHERE biz_type IN ('TRANSFER_OUT', 'GIFT_OUT', 'GAME_SPEND', 'HOLDING_PURCHASE', 'HOLDING_REDEMPTION')
-           OR (biz_type, kind) IN (('TOPUP', 'INCOME'), ('WITHDRAWAL', 'FREEZE'))
+           OR ((biz_type, kind) IN (('TOPUP', 'INCOME'), ('WITHDRAWAL', 'FREEZE')) AND NOT is_repayment)
         ON CONFLICT DO NOTHING RETURNING *)
     INSERT INTO daily_figures AS kept
     SELECT day, figure, sum(count), sum(amount) FROM (TABLE sums UNION ALL TABLE newly_active) added GROUP BY 1, 2

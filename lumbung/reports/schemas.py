@@ -33,7 +33,9 @@ class DayFigures(Record):
     topups: Coin = Field(ZERO, description="Payments credited to a wallet. One in suspense counts once credited.")
     topups_count: int = 0
     topups_reversed: Coin = Field(
-        ZERO, description="Credited payments that the provider took back, whether the holder or the operator bore it."
+        ZERO,
+        description="Credited payments that the provider took back, whether the holder or the operator bore it, "
+        "less what a holder was repaid when that was undone.",
     )
     withdrawals: Coin = Field(ZERO, description="Paid out, without the fee, on the day that the payout succeeded.")
     withdrawals_count: int = 0

@@ -5,9 +5,11 @@ from zoneinfo import ZoneInfo
 from lumbung.ledger import books
 from lumbung.ledger.mutations import Kind
 from lumbung.ledger.posting import apply_mutations
+from lumbung.payments.provider import payment_provider
 from lumbung.payments.reconciliation import service as reconciliation
 from lumbung.payments.settings import WithdrawalSettings
-from lumbung.payments.topups import chargebacks
+from lumbung.payments.topups import chargebacks, returns
+from lumbung.providers.payment import Outcome
 from lumbung.reports import counting
 from lumbung.reports.schemas import DayFigures
 from migrate1to2.runs import Mode
@@ -74,6 +76,22 @@ def test_every_figure_equals_the_ledger_for_the_business_and_for_an_agent(
     sql(f"UPDATE users SET inviter_ids = '{{{business.outside.id}}}' WHERE id = {inside.id}")
     assert own != reported(agents_admin) == from_the_ledger(runtime, business.agent.id)
     assert reported(make_admin(scope=business.outside)) == from_the_ledger(runtime, business.outside.id) != {}
+
+
+def test_a_chargeback_that_is_undone_is_no_new_top_up(runtime, clock, admin, approve, sandbox, make_holder, top_up):
+    order_no, paid_on = top_up(make_holder(0)), str(clock.today())
+    sandbox.ok("/take-back", order_no=order_no, callbacks=0)
+    reconciliation.reconcile(runtime)
+    approve(admin.ok("/v1/admin/payment/reverse", request_id=new_key(), payment_id=1, reason="Charged back"))
+    clock.advance(DAY)
+    (lost,) = payment_provider(runtime).disputes()
+    won = lost.model_copy(update={"outcome": Outcome.FAILED, "updated_at": lost.updated_at + timedelta(1)})
+    with runtime.engine.begin() as conn:
+        returns.record(conn, runtime, lost.payment_id, [won])
+    count_figures(runtime)
+
+    later = {key: value for key, value in reported(admin).items() if key[0] != paid_on}
+    assert (later, totals(reported(admin))["topups_reversed"]) == ({(str(clock.today()), "topups_reversed"): -50}, 0)
 
 
 def test_an_entry_that_commits_late_counts_on_its_own_business_day(
