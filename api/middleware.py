@@ -16,6 +16,7 @@ from starlette.types import ASGIApp, Message, Receive, Scope, Send
 from api.admission import PROBE_PATHS, Budgets, Turns, carries_password
 from api.bodies import FILES_PREFIX, Body, check_json, replaying, require_fit
 from api.console import cookies
+from api.console.rendering import outage_page
 from api.errors import error_response
 from api.signing import check_signature
 from lumbung.core import tracing
@@ -75,8 +76,10 @@ class RequestMiddleware:
             except Exception as error:
                 if status:
                     raise
+                is_console = scope["path"].startswith(cookies.ROOT) and not self._for_mobile_app
                 is_refused_early = not incoming.has_ended and scope["method"] == "POST"
-                await error_response(error)(scope, receive, send_with_id)
+                reply = outage_page if "text/html" in headers.get("accept", "") and is_console else error_response
+                await reply(error)(scope, receive, send_with_id)
             finally:
                 turns.close()
             # The route's pattern, not the path: a path may hold an id or a signed link.

@@ -15,12 +15,13 @@ from starlette.types import ASGIApp, Message, Receive, Scope, Send
 from api.console import links
 from api.console.cookies import ROOT
 from api.console.operations import operations_of
-from api.console.rendering import render, render_page
-from api.console.routes import clock, home, pick, product, screens, sign_in, user
+from api.console.rendering import outage_page, render_page
+from api.console.routes import clock, home, pick, product, publishing, screens, sign_in, user
 from api.console.visits import begin_visit, photo_origin
 from api.errors import as_refusal
 from lumbung.core.errors import NotFound, Refusal, Unauthenticated
 from lumbung.core.runtime import Runtime
+from lumbung.providers.vod import upload_origin
 
 
 def mount_console(admin: FastAPI, runtime: Runtime, admin_routers: Sequence[APIRouter]) -> None:
@@ -37,6 +38,7 @@ def mount_console(admin: FastAPI, runtime: Runtime, admin_routers: Sequence[APIR
         user.router,
         product.router,
         pick.router,
+        publishing.router,
         *embedded_only,
         screens.router,
     ):
@@ -52,16 +54,19 @@ class _Guard:
 
     def __init__(self, app: ASGIApp, runtime: Runtime) -> None:
         self._app = app
+        pictures = f"{photo_origin(runtime)} {runtime.config.public_url}/files/"
         self._policy = (
-            "default-src 'none'; script-src 'self'; style-src 'self'; connect-src 'self'; form-action 'self'; "
-            f"img-src 'self' {photo_origin(runtime)}; base-uri 'none'; frame-ancestors 'none'"
+            "default-src 'none'; script-src 'self'; style-src 'self'; form-action 'self'; base-uri 'none'; "
+            f"frame-ancestors 'none'; img-src 'self' {pictures}; connect-src 'self'"
         )
+        vod = runtime.config.vod
+        self._policies = dict.fromkeys(publishing.PAGES, f"{self._policy} {upload_origin(vod)}") if vod else {}
 
     async def __call__(self, scope: Scope, receive: Receive, send: Send) -> None:
         async def send_guarded(message: Message) -> None:
             if message["type"] == "http.response.start":
                 headers = MutableHeaders(scope=message)
-                headers["Content-Security-Policy"] = self._policy
+                headers["Content-Security-Policy"] = self._policies.get(scope["path"], self._policy)
                 headers["X-Content-Type-Options"] = "nosniff"
                 headers["Referrer-Policy"] = "same-origin"
                 headers["Cache-Control"] = "no-cache" if "etag" in headers else "no-store"
@@ -70,8 +75,7 @@ class _Guard:
         try:
             await self._app(scope, receive, send_guarded)
         except Exception as error:
-            refusal = as_refusal(error)
-            await render("outage.html", refusal.status, refusal=refusal)(scope, receive, send_guarded)
+            await outage_page(error)(scope, receive, send_guarded)
 
 
 def _error_page(request: Request, error: Exception) -> Response:
@@ -80,7 +84,7 @@ def _error_page(request: Request, error: Exception) -> Response:
         return _to_sign_in(request)
     with suppress(Unauthenticated):
         return render_page(begin_visit(request), "refused.html", "", refusal.status, refusal=refusal)
-    return render("outage.html", refusal.status, refusal=refusal)
+    return outage_page(refusal)
 
 
 def _to_sign_in(request: Request) -> Response:

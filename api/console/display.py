@@ -37,6 +37,8 @@ def shape_of(value: object, style: Style | None = None) -> str:
         return "truth"
     if isinstance(value, int | str) and (isinstance(meaning, Refers) or meaning in (Format.SERIAL, Format.SUBJECT)):
         return "key"
+    if isinstance(value, str) and meaning is Format.PICTURE:
+        return "picture"
     if isinstance(value, str) and meaning is Format.URL and is_web_address(value):
         return "address"
     if isinstance(value, list | tuple) and isinstance(value[0], BaseModel):

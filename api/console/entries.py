@@ -56,7 +56,7 @@ def write(fields: Sequence[Field], values: Mapping[str, Any], reader: Reader, pr
             case Kind.ROWS | Kind.PAIRS:
                 is_mapping = isinstance(value, Mapping)
                 rows = [{"key": key, "value": each} for key, each in value.items()] if is_mapping else value
-                rows = rows or ([{}] if field.required else [])
+                rows = rows or ([{}] if field.required or (field.parts[0].kind is Kind.LANGUAGE and is_mapping) else [])
                 entries[name] = [str(number) for number in range(len(rows))]
                 for number, row in enumerate(rows):
                     entries |= write(field.parts, row, reader, f"{name}.{number}.")

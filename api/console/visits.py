@@ -82,6 +82,13 @@ class Visit:
     def ask(self, name: str, values: Mapping[str, object] | None = None, content: bytes = b"") -> Any:
         return self.operation(name).run(self.call.request, self.call.token, values or {}, content)
 
+    def ask_all(self, name: str, **values: object) -> list[Any]:
+        """Every row of a list that is known to be short."""
+        rows: list[Any] = []
+        while batch := self.ask(name, {**values, "offset": len(rows), "limit": 200}).items:
+            rows += batch
+        return rows
+
     def name_of(self, style: Style, key: object) -> str:
         kind, bare_key = _referred(style, key)
         name = self.names.of(kind, bare_key) if kind else str(key)

@@ -5,17 +5,18 @@ from api.screens.kinds import Action, Caution, Page, Screen, Table, any_title, s
 from lumbung.core.paging import Items
 from lumbung.dramas.comments.words import Word
 
+_TEXTS = "titles descriptions covers banner_covers"
 _on_episode = partial(Action, about="episode_id", subject="episode/detail")
+_order = partial(_on_episode, offered=lambda episode: episode.video_id, then="subtitle-job/detail", done="Ordered.")
 _on_video = partial(Action, about="video_id", subject="video/detail")
 _on_job = partial(Action, about="job_id", subject="subtitle-job/detail")
 _WORDS_NAMED_MAX = 10
-_TICKET = "Send the file to this address with an HTTP PUT and these headers."
 
 
 def _edit_and_delete(module: str, key: str, after_deleting: str) -> list[Screen]:
     on_it = partial(Action, about=key, subject=f"{module}/detail")
     return [
-        on_it(f"{module}/update", "Edit", edits=True),
+        on_it(f"{module}/update", "Edit", edits=True, leads_with=_TEXTS),
         on_it(f"{module}/delete", "Delete", grave=True, then=after_deleting, done="Deleted."),
     ]
 
@@ -37,9 +38,9 @@ SCREENS: list[Screen] = [
     Table(
         "drama/list",
         "Dramas",
-        columns="drama_id, titles, status, episode_count as Episodes, views, sort_weight, created_at",
+        columns="titles as Title, status, episode_count as Episodes, views, sort_weight, created_at",
         opens="drama/detail",
-        buttons="drama/create files/drama-picture",
+        buttons="drama/create",
         empty="No dramas to show.",
     ),
     Page(
@@ -47,23 +48,25 @@ SCREENS: list[Screen] = [
         "Drama",
         about="drama_id",
         heading=any_title,
+        template="panels/drama.html",
+        columns="titles, descriptions, banner_covers as Banners, group_id, sort_weight, views, "
+        "legacy_id as Id in 1.0, created_at",
         buttons="drama/update episode/create drama-material/create drama/delete",
-        parts="episode/list drama-material/list comment/list",
+        parts="drama-material/list comment/list",
     ),
-    Action("drama/create", "New drama", then="drama/detail"),
-    *_edit_and_delete("drama", "drama_id", "drama/list"),
     Action(
-        "files/drama-picture",
-        "Upload a picture",
-        intro="JPEG, PNG or WebP, up to 10 MB. Its address is public.",
-        reveals="url",
-        done="The picture is stored. Use its address as a cover.",
+        "drama/create",
+        "New drama",
+        leads_with=_TEXTS,
+        done="The drama is created. Add its episodes below.",
+        then="drama/detail",
     ),
+    *_edit_and_delete("drama", "drama_id", "drama/list"),
     Table(
         "episode/list",
         "Episodes",
         about="drama_id",
-        columns="episode_no as Episode, titles, status, latest_video_status as Video, playable, views",
+        columns="episode_no as Episode, titles, status, latest_video_status as Video, playable as In the app, views",
         opens="episode/detail",
     ),
     Page(
@@ -71,7 +74,10 @@ SCREENS: list[Screen] = [
         "Episode",
         about="episode_id",
         heading=lambda episode: f"Episode {episode.episode_no}",
-        buttons="episode/update video/upload files/subtitle subtitle-job/translate subtitle-job/erase episode/delete",
+        template="panels/episode.html",
+        columns="drama_id, titles, descriptions, covers, status, latest_video_status as Video, "
+        "latest_video_error as Problem, playable as In the app, duration_seconds as Length in seconds, views",
+        buttons="episode/update files/subtitle subtitle-job/translate subtitle-job/erase episode/delete",
         parts="video/list subtitle/list subtitle-job/list",
     ),
     Action("episode/create", "New episode", about="drama_id", subject="drama/detail", then="episode/detail"),
@@ -79,7 +85,7 @@ SCREENS: list[Screen] = [
     Table(
         "drama-group/list",
         "Groups",
-        columns="group_id, titles, status, sort_weight",
+        columns="titles as Title, status, sort_weight",
         opens="drama-group/detail",
         buttons="drama-group/create",
     ),
@@ -96,7 +102,7 @@ SCREENS: list[Screen] = [
         "drama-material/list",
         "Materials",
         about="drama_id",
-        columns="material_id, titles, status, url",
+        columns="titles as Title, status, url",
         opens="drama-material/detail",
     ),
     Page(
@@ -122,22 +128,9 @@ SCREENS: list[Screen] = [
         "Video",
         about="video_id",
         heading=lambda video: f"Video {video.video_id}",
-        buttons="video/use video/recheck video/renew-upload",
+        buttons="video/use video/recheck",
         workflow="video-{video_id}",
-    ),
-    _on_episode(
-        "video/upload",
-        "Upload a video",
-        intro="This gives an address at the video provider to send the file to. It plays once it is transcoded.",
-        reveals="upload_url upload_headers",
-        done=_TICKET,
-    ),
-    _on_video(
-        "video/renew-upload",
-        "Renew the upload",
-        offered=status_in("UPLOADING", "ABANDONED"),
-        reveals="upload_url upload_headers",
-        done=_TICKET,
+        changing=status_in("UPLOADING", "TRANSCODING"),
     ),
     _on_video("video/recheck", "Check again", at_once=True, done="The provider is being asked again."),
     _on_video(
@@ -147,8 +140,19 @@ SCREENS: list[Screen] = [
         done="The episode now has this video.",
         unchanged="Nothing changed: the episode had this video already.",
     ),
-    Table("subtitle/list", "Subtitles", about="episode_id", row_buttons="subtitle/delete"),
-    _on_episode("files/subtitle", "Upload subtitles", intro="SRT, WebVTT or ASS. It replaces that language's file."),
+    Table(
+        "subtitle/list",
+        "Subtitles",
+        about="episode_id",
+        columns="language, url as File, origin",
+        row_buttons="subtitle/delete",
+    ),
+    _on_episode(
+        "files/subtitle",
+        "Upload subtitles",
+        intro="SRT, WebVTT or ASS. It replaces that language's file.",
+        done="The subtitles are stored.",
+    ),
     _on_episode(
         "subtitle/delete",
         "Delete subtitles",
@@ -157,8 +161,12 @@ SCREENS: list[Screen] = [
         done="Deleted.",
         unchanged="Nothing changed: there are no subtitles in that language.",
     ),
-    _on_episode("subtitle-job/translate", "Order a translation", then="subtitle-job/detail", done="Ordered."),
-    _on_episode("subtitle-job/erase", "Erase burnt-in text", then="subtitle-job/detail", done="Ordered."),
+    _order(
+        "subtitle-job/translate",
+        "Order a translation",
+        intro="GhostCut bills for it. The result replaces the target language's subtitles.",
+    ),
+    _order("subtitle-job/erase", "Erase burnt-in text"),
     Table(
         "subtitle-job/list",
         "Subtitle jobs",
@@ -173,8 +181,15 @@ SCREENS: list[Screen] = [
         heading=lambda job: f"Subtitle job {job.job_id}",
         buttons="subtitle-job/recheck subtitle-job/link subtitle-job/cancel",
         workflow="subtitle-{kind}-{job_id}",
+        changing=status_in("QUEUED", "SUBMITTING", "RUNNING"),
     ),
-    _on_job("subtitle-job/recheck", "Check again", at_once=True, done="The provider is being asked again."),
+    _on_job(
+        "subtitle-job/recheck",
+        "Check again",
+        offered=lambda job: job.status not in ("SUCCEEDED", "CANCELLED"),
+        at_once=True,
+        done="The provider is being asked again.",
+    ),
     _on_job(
         "subtitle-job/link",
         "Link to its work",
@@ -193,7 +208,7 @@ SCREENS: list[Screen] = [
         "comment/list",
         "Comments",
         about="drama_id",
-        columns="comment_id, content, nickname, user_id, drama_id, created_at, removed_at",
+        columns="content as Comment, nickname, user_id, episode_id, created_at, removed_at",
         opens="comment/detail",
         row_buttons="comment/remove",
         empty="No comments to show.",
@@ -218,7 +233,7 @@ SCREENS: list[Screen] = [
     Table(
         "sensitive-word/list",
         "Sensitive words",
-        columns="word, allowed, word_id as Id",
+        columns="word, allowed as Is an exception",
         buttons="sensitive-word/add sensitive-word/remove",
     ),
     Action(

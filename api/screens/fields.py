@@ -21,6 +21,8 @@ class Kind(Choice):
     TEXT = auto()
     LONG_TEXT = auto()
     PASSWORD = auto()
+    PICTURE = auto()
+    LANGUAGE = auto()
     INTEGER = auto()
     NUMBER = auto()
     AMOUNT = auto()
@@ -44,6 +46,8 @@ _KIND_OF_FORMAT: dict[Meaning | None, Kind] = {
     Format.LAST_DAY: Kind.LAST_DAY,
     Format.PASSWORD: Kind.PASSWORD,
     Format.LONG_TEXT: Kind.LONG_TEXT,
+    Format.PICTURE: Kind.PICTURE,
+    Format.LANGUAGE: Kind.LANGUAGE,
 }
 _KIND_OF_TYPE = {Decimal: Kind.AMOUNT, int: Kind.INTEGER, float: Kind.NUMBER, datetime: Kind.TIME, date: Kind.DATE}
 
@@ -105,6 +109,8 @@ def _field(name: str, declaration: Declared) -> Field:
         key = replace(
             _field("key", declared(key_type)), label=key_label, normalise=TypeAdapter(key_type).validate_python
         )
+        if key.kind is Kind.LANGUAGE:
+            key = replace(key, default=next(iter(words.LANGUAGES)))
         return replace(field, kind=Kind.PAIRS, parts=(key, replace(item, name="value", label=value_label)))
     if item.kind is Kind.ONE_OF:
         return replace(field, kind=Kind.SOME_OF, options=item.options)

@@ -110,4 +110,4 @@ def saved_with_notice(reply: Any) -> str:
 
 
 def any_title(record: Any) -> str:
-    return str(next(iter(record.titles.values()), "Untitled"))
+    return str(record.titles.get("id") or next(iter(record.titles.values()), "Untitled"))

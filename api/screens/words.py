@@ -60,7 +60,6 @@ _HINTS = {
     "event_types": "With none ticked, it gets every event.",
     "password": "At least 12 characters.",
     "new_password": "At least 12 characters.",
-    "covers": "To get an address, upload the picture from the list of dramas.",
 }
 # For a text that does not fit its pattern, by the last known name in its path.
 _SHAPES = {
@@ -93,8 +92,20 @@ _REFUSALS = {
 _PAIR_LABELS = {
     "aliases": ("Invite code", "User"),
     "test_targets": ("Number or e-mail", "Code"),
-    "covers": ("Language (id, en)", "Picture's address"),
-    "banner_covers": ("Language (id, en)", "Picture's address"),
+    "titles": ("Language", "Title"),
+    "descriptions": ("Language", "Description"),
+    "covers": ("Language", "Cover"),
+    "banner_covers": ("Language", "Banner"),
+}
+# Offered in forms, which start with the first. Any other tag may be typed.
+LANGUAGES = {
+    "id": "Indonesian",
+    "en": "English",
+    "zh": "Chinese",
+    "ms": "Malay",
+    "ko": "Korean",
+    "ja": "Japanese",
+    "th": "Thai",
 }
 _DELIVERY_OUTCOMES = {
     "PENDING": "It is on its way.",

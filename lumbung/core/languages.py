@@ -3,6 +3,8 @@ from typing import Annotated
 
 from pydantic import AfterValidator
 
+from lumbung.core.meanings import Format
+
 _LANGUAGE_TAG = re.compile(r"[a-z]{2,3}(-[a-z0-9]{2,8}){0,2}")
 
 
@@ -15,4 +17,4 @@ def language_tag(spelling: str) -> str:
     return "-".join([language, *(part.upper() if len(part) == 2 else part.title() for part in rest)])
 
 
-Language = Annotated[str, AfterValidator(language_tag)]
+Language = Annotated[str, AfterValidator(language_tag), Format.LANGUAGE]

@@ -37,6 +37,8 @@ class Format(Enum):
     PASSWORD = auto()
     LONG_TEXT = auto()
     URL = auto()
+    PICTURE = auto()  # the public address of one
+    LANGUAGE = auto()
 
 
 @dataclass(frozen=True)

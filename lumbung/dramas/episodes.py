@@ -24,10 +24,13 @@ EpisodeNumber = Annotated[int, Field(strict=True, ge=0, le=100_000)]
 
 _EPISODES = """
     SELECT e.*, e.id AS episode_id, v.duration_seconds, v.cover_url,
-           (SELECT status FROM drama_videos WHERE episode_id = e.id ORDER BY id DESC LIMIT 1) AS latest_video_status,
+           latest.status AS latest_video_status, latest.error AS latest_video_error,
+           ARRAY(SELECT language FROM drama_subtitles WHERE episode_id = e.id ORDER BY 1) AS subtitle_languages,
            EXISTS (SELECT FROM playable_episodes WHERE episode_id = e.id) AS playable,
            coalesce((SELECT views FROM drama_total_views WHERE (drama_id, episode_id) = (e.drama_id, e.id)), 0) AS views
-    FROM drama_episodes e LEFT JOIN drama_videos v ON v.id = e.video_id WHERE e.status <> 'DELETED'"""
+    FROM drama_episodes e LEFT JOIN drama_videos v ON v.id = e.video_id
+    LEFT JOIN LATERAL (SELECT * FROM drama_videos WHERE episode_id = e.id ORDER BY id DESC LIMIT 1) latest ON true
+    WHERE e.status <> 'DELETED'"""
 
 
 class NewEpisode(Input):
@@ -57,6 +60,8 @@ class StaffEpisode(Episode, Versioned):
     status: Visibility
     video_id: refs.Video[int] | None
     latest_video_status: VideoStatus | None
+    latest_video_error: str | None
+    subtitle_languages: list[str]
     playable: bool
     views: int
 

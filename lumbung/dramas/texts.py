@@ -45,8 +45,9 @@ _Description = Annotated[str, StringConstraints(strip_whitespace=True, min_lengt
 Titles = Annotated[dict[Language, _Title], Field(max_length=LANGUAGES_MAX)]
 RequiredTitles = Annotated[Titles, Field(min_length=1)]
 Descriptions = Annotated[dict[Language, _Description], Field(max_length=LANGUAGES_MAX)]
-Pictures = Annotated[dict[Language, WebAddress], Field(max_length=LANGUAGES_MAX)]
+Pictures = Annotated[dict[Language, Annotated[WebAddress, Format.PICTURE]], Field(max_length=LANGUAGES_MAX)]
 Query = Annotated[str, StringConstraints(max_length=200)]
 Seconds = Annotated[int, Field(strict=True, ge=0, le=86_400)]
 
 PerLanguage = dict[str, str]  # as stored, where imported values need not meet today's limits
+StoredPictures = dict[str, Annotated[str, Format.PICTURE]]

@@ -87,6 +87,12 @@ class UploadGrant(Record):
     upload_auth: str
 
 
+def upload_origin(config: VodConfig) -> str:
+    """Where uploads go, as a content security policy names it. VOD picks the bucket, and so the host, for each."""
+    api = urlsplit(config.url)
+    return "https://*.aliyuncs.com" if api.netloc.endswith(".aliyuncs.com") else f"{api.scheme}://{api.netloc}"
+
+
 def best_first(streams: list[Stream]) -> list[Stream]:
     ranks = {definition: rank for rank, definition in enumerate(DEFINITIONS_BEST_FIRST)}
     return sorted(streams, key=lambda stream: (ranks.get(stream.definition, len(ranks)), stream.format != "mp4"))

@@ -1,7 +1,4 @@
-from io import BytesIO
-
 import pytest
-from PIL import Image
 
 from api.catalog import SCREENS
 from api.console import entries
@@ -106,17 +103,6 @@ def test_a_statement_is_uploaded_and_downloaded(admin, visitor, clock):
 
     assert "Only theirs" in shown.text
     assert "'=7*6" in staff.open("statement/export", statement_id=1).html
-
-
-def test_a_form_takes_as_large_a_file_as_the_api_does_but_only_once_signed_in(admin, admin_api, visitor):
-    staff, picture = visitor(admin), BytesIO()
-    Image.new("RGB", (1000, 1000)).save(picture, "PNG", compress_level=0)
-    file = {"file": ("cover.png", picture.getvalue())}
-
-    shown = staff.send_form("files/drama-picture", filled(staff, "files/drama-picture", {}), files=file)
-
-    assert "The picture is stored" in shown.text
-    assert admin_api.request("POST", "/console/files/drama-picture", files=file).status_code == 413
 
 
 def test_the_embedded_clock_moves_once_for_a_form(admin, visitor, sandbox, clock):

@@ -107,9 +107,12 @@ def test_every_admin_route_has_a_screen():
         "auth/login",
         "auth/logout",
         "delivery/detail",
+        "files/drama-picture",
         "import/status",
         "ledger/balances",
         "product/preview",
+        "video/renew-upload",
+        "video/upload",
     }
     assert operations_of(ADMIN_ROUTERS).keys() - SCREENS.keys() == shown_otherwise
 

@@ -9,7 +9,7 @@ from lumbung.core.paging import Listing, Page, PageRequest, Window
 from lumbung.core.records import Id, Input, Record, Url
 from lumbung.core.versions import Edit, Versioned
 from lumbung.dramas.shelf import DRAMAS, MATERIALS, Visibility
-from lumbung.dramas.texts import Descriptions, PerLanguage, Pictures, RequiredTitles, WebAddress
+from lumbung.dramas.texts import Descriptions, PerLanguage, Pictures, RequiredTitles, StoredPictures, WebAddress
 from lumbung.staff.admins import Admin
 
 _MATERIALS = """SELECT m.*, m.id AS material_id FROM drama_materials m JOIN dramas d ON d.id = m.drama_id
@@ -51,7 +51,7 @@ class Material(Record):
     drama_id: refs.Drama[int]
     titles: PerLanguage
     descriptions: PerLanguage
-    covers: PerLanguage
+    covers: StoredPictures
     url: Url | None
 
 

@@ -7,7 +7,7 @@ from lumbung.core.paging import PageRequest, Window
 from lumbung.core.records import Choice, Id, Input, Record, UnixTime, Url
 from lumbung.core.versions import Edit, Versioned
 from lumbung.dramas.shelf import SortWeight, Visibility
-from lumbung.dramas.texts import Descriptions, PerLanguage, Pictures, Query, RequiredTitles
+from lumbung.dramas.texts import Descriptions, PerLanguage, Pictures, Query, RequiredTitles, StoredPictures
 from lumbung.providers.vod import Stream
 
 
@@ -35,8 +35,8 @@ class Drama(Record):
     group_id: refs.DramaGroup[int] | None
     titles: PerLanguage
     descriptions: PerLanguage
-    covers: PerLanguage
-    banner_covers: PerLanguage
+    covers: StoredPictures
+    banner_covers: StoredPictures
     sort_weight: int
     episode_count: int
     views: int
@@ -49,7 +49,7 @@ class Episode(Record):
     episode_no: int
     titles: PerLanguage
     descriptions: PerLanguage
-    covers: PerLanguage
+    covers: StoredPictures
     cover_url: Url | None  # a frame of the video
     duration_seconds: int | None
 

@@ -35,7 +35,7 @@ class Line(NamedTuple):
     text: str
 
     def refusal(self, problem: str) -> InvalidSubtitles:
-        return InvalidSubtitles(f"Line {self.number} {problem}", line=self.number)
+        return InvalidSubtitles(f"Line {self.number} {problem}")
 
 
 class Cue(NamedTuple):

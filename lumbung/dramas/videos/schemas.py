@@ -58,6 +58,7 @@ class Video(Record):
         return self.status is VideoStatus.TRANSCODING and waited >= TRANSCODE_PATIENCE
 
 
+VIDEO_BYTES_MAX = 5_000_000_000  # what VOD's storage takes in one PUT
 VIDEO_EXTENSIONS = (".mp4", ".m4v", ".mov", ".mkv", ".webm", ".avi", ".flv", ".mpg", ".ts", ".wmv")
 
 
