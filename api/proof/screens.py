@@ -5,7 +5,7 @@ SCREENS: list[Screen] = [
         "snapshot/list",
         "Snapshots",
         columns="snapshot_id as Snapshot, as_of as Time, owed, cash as Counted cash, held, legal_holds, root",
-        row_buttons="wind-down/request",
+        buttons="wind-down/request",
         empty="The worker publishes the first snapshot soon after it starts.",
     ),
     Table(
@@ -16,6 +16,6 @@ SCREENS: list[Screen] = [
         row_buttons="wind-down/download",
         empty="No wind-down file has been approved.",
     ),
-    Action("wind-down/request", "Ask for a wind-down file", carries="snapshot_id", grave=True),
+    Action("wind-down/request", "Ask for a wind-down file", grave=True),
     Page("wind-down/download", "Download", about="approval_id"),
 ]

@@ -1,8 +1,9 @@
-from typing import Literal
+from typing import Annotated, Literal
 
 from pydantic import Field
 
 from lumbung.core import refs
+from lumbung.core.meanings import Unit
 from lumbung.core.money import Coin
 from lumbung.core.records import Id, Input, Reason, Record, UnixTime
 
@@ -26,7 +27,7 @@ class Snapshot(Record):
     legal_holds: Coin = Field(description="The part of `held` that was under legal holds.")
     held_as_of: UnixTime = Field(description="When held money was counted.")
     seal_head: str | None = Field(description="The head of the ledger's hash chain.")
-    coin_idr: int
+    coin_idr: Annotated[int, Unit.RUPIAH]
 
 
 class Transparency(Snapshot):
