@@ -18,6 +18,7 @@ BENCHMARKS = {
     "payments": "bench.payments",
     "proof": "bench.proof",
     "reports": "bench.reports",
+    "statements": "bench.statements",
     "verify": "bench.verify",
 }
 

@@ -16,7 +16,7 @@ from api.console import links
 from api.console.cookies import ROOT
 from api.console.operations import operations_of
 from api.console.rendering import outage_page, render_page
-from api.console.routes import clock, home, pick, product, publishing, screens, sign_in, user
+from api.console.routes import clock, home, pick, product, publishing, screens, sign_in, statement, user
 from api.console.visits import begin_visit, photo_origin
 from api.errors import as_refusal
 from lumbung.core.errors import NotFound, Refusal, Unauthenticated
@@ -38,6 +38,7 @@ def mount_console(admin: FastAPI, runtime: Runtime, admin_routers: Sequence[APIR
         user.router,
         product.router,
         pick.router,
+        statement.router,
         publishing.router,
         *embedded_only,
         screens.router,

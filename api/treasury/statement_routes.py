@@ -7,11 +7,12 @@ from api.calls import AdminCall, needs
 from api.downloads import RETURNS_CSV
 from api.exports import send_list
 from lumbung.core import db, refs
-from lumbung.core.paging import Listing
+from lumbung.core.paging import Listing, Window
 from lumbung.core.records import Id, Input
 from lumbung.staff.permissions import Permission
-from lumbung.treasury.statements import service
-from lumbung.treasury.statements.parsing import StatementOptions
+from lumbung.treasury.statements import layouts, service
+from lumbung.treasury.statements.reading import service as reading
+from lumbung.treasury.statements.reading.schemas import StatementOptions
 from lumbung.treasury.statements.schemas import Line, LineSearch, Statement, StatementSearch
 
 router = APIRouter(tags=["statement"])
@@ -20,16 +21,41 @@ Reader = Annotated[AdminCall, needs(Permission.TREASURY_READ)]
 Manager = Annotated[AdminCall, needs(Permission.TREASURY_MANAGE)]
 
 
+class LayoutRef(Input):
+    layout_id: refs.Serial[Id]
+
+
 class StatementRef(Input):
     statement_id: refs.Serial[Id]
 
 
 @router.post("/files/statement", openapi_extra=RAW_UPLOAD)
 def upload_statement(content: Upload, options: Annotated[StatementOptions, Query()], call: Manager) -> Statement:
-    """The body is the file itself: CSV or xlsx, up to 10 MB and 100,000 lines."""
+    """The body is the file itself: CSV, a workbook, MT940 or camt.053, up to 10 MB and 100,000 lines.
+
+    A table that does not explain itself is refused, with its first rows in `metadata.question`. Send it again with
+    the answer as parameters, which is then remembered for files with the same headings.
+    """
+    with call.begin() as conn:
+        known = layouts.answers(conn, options.account)
+    file = reading.read(content, options, known, call.runtime.clock)
     with call.begin() as conn:
         db.extend_deadline(conn)
-        return service.upload(conn, call.runtime, call.admin, content, options)
+        return service.upload(conn, call.runtime, call.admin, options.account, file)
+
+
+@router.post("/v1/admin/statement-layout/list")
+def list_layouts(body: Window, call: Reader) -> Listing[layouts.KnownLayout]:
+    """The remembered answers."""
+    with call.begin() as conn:
+        return layouts.list_layouts(conn, body)
+
+
+@router.post("/v1/admin/statement-layout/forget")
+def forget_layout(body: LayoutRef, call: Manager) -> layouts.KnownLayout:
+    """The next file with these headings is asked about again."""
+    with call.begin() as conn:
+        return layouts.forget(conn, call.runtime.clock, call.admin.id, body.layout_id)
 
 
 @router.post("/v1/admin/statement/list")

@@ -33,6 +33,10 @@ class StatementNotFound(Refusal, code=22008, status=404):
     """There is no such statement."""
 
 
+class LayoutNotFound(Refusal, code=22040, status=404):
+    """There is no such remembered layout."""
+
+
 class WebhookNotFound(Refusal, code=22009, status=404):
     """There is no such webhook or delivery."""
 

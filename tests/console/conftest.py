@@ -27,7 +27,7 @@ def everything(business, admin, clock, upload_video, bare_episode, sample, run_i
     admin.ok("/v1/admin/webhook/create", url=sandbox.url.replace("http", "https"))
     admin.ok("/v1/admin/webhook/retry", webhook_id=1)
     admin.ok("/v1/admin/role/save", name="SUPPORT", permissions=["USER_READ"])
-    statement = f"date,reference,amount\n{clock.today()},Bank interest,1250.5\n".encode()
+    statement = f"date,reference,amount\n{clock.today()},Bank interest,+1250.5\n".encode()
     admin.request("POST", "/files/statement", params={"account": "BANK"}, content=statement).raise_for_status()
     run_import(sample, mode=Mode.DRY_RUN)
     return business

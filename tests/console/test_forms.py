@@ -97,7 +97,7 @@ def test_a_secret_is_shown_once_on_the_page_that_a_double_click_ends_on(admin, v
 
 def test_a_statement_is_uploaded_and_downloaded(admin, visitor, clock):
     staff = visitor(admin)
-    file = {"file": ("bank.csv", f"date;reference;amount\n{clock.today()};=7*6;1.250,50\n")}
+    file = {"file": ("bank.csv", f"date;reference;amount\n{clock.today()};=7*6;1.250,50 CR\n")}
 
     shown = staff.send_form("files/statement", filled(staff, "files/statement", {"account": "BANK"}), files=file)
 

@@ -1,50 +1,41 @@
 import csv
 import io
-import zipfile
-from datetime import UTC, date, datetime
+from datetime import date
 from decimal import Decimal
 from zoneinfo import ZoneInfo
 
-import openpyxl
 import pytest
 
-from lumbung.core.tables import grids
+from lumbung.core.tables import grids, reading
 from lumbung.core.tables.errors import FileAmbiguous, FileTooLarge, FileUnreadable
 from lumbung.core.tables.reading import Column, read_table
-from lumbung.core.tables.spellings import DateOrder, DecimalMark
+from lumbung.core.tables.spellings import DateOrder, DecimalMark, read_day
 from lumbung.core.tables.writing import csv_lines
+from tests.support.statements import xls, xlsx
 
-COLUMNS = [Column("date", "date", ["tanggal"]), Column("amount", "number"), Column("note", required=False)]
-EXPECTED = [(date(2026, 3, 2), Decimal(1250000), "Café"), (date(2026, 3, 14), Decimal("-15.5"), None)]
-CLEAN = "date,amount,note\n2026-03-02,1250000.00,Café\n2026-03-14,-15.50,\n"
-
-
-def workbook(*sheets):
-    book, content = openpyxl.Workbook(), io.BytesIO()
-    for rows in sheets:
-        sheet = book.create_sheet()
-        for row in rows:
-            sheet.append(row)
-    book.save(content)
-    return content.getvalue()
+COLUMNS = [Column("user", "integer", ["uid"]), Column("amount", "number"), Column("note", required=False)]
+EXPECTED = [(1, Decimal(1250000), "Café"), (2, Decimal("-15.5"), None)]
+CLEAN = "user,amount,note\n1,1250000.00,Café\n2,-15.50,\n"
+SHEET = [["Title"], [], ["User", "Amount", "Note"], [1, 1250000, "Café"], ["2", -15.5]]
 
 
 def read(content, **options):
     content = content.encode() if isinstance(content, str) else content
-    return [(row["date"], row["amount"], row["note"]) for row in read_table(content, COLUMNS, **options)]
+    return [tuple(row.values()) for row in read_table(content, COLUMNS, **options).values()]
 
 
 @pytest.mark.parametrize(
     "content",
     [
-        *(CLEAN.encode(encoding) for encoding in ("utf-8", "utf-8-sig", "utf-16", "cp1252")),
+        *(CLEAN.encode(encoding) for encoding in ("utf-8", "utf-8-sig", "utf-16", "utf-16-le", "cp1252")),
+        b"Stray \xff\n" + CLEAN.encode(),
         CLEAN.replace("\n", "\r"),
         CLEAN.replace(",", "\t"),
-        "sep=;\r\nMutasi, Maret\r\n\r\n TANGGAL ;Amount (IDR);Note;\r\n02/03/2026;1.250.000,00;Café;\r\n;;;\r\n"
-        "14/03/2026;15,50 DB;;",
-        'note,x,amount,date\nCafé,,"Rp 1,250,000",3/2/26 1:05 PM\n,,(15.50),3/14/26\n',
-        "date|amount|note\n2 Mar 2026|Rp1.250.000,-|Café\ndate|amount|note\nSabtu, 14 Maret 2026 09.30|15,5-\n",
-        workbook([["Title"], [], ["Date", "Amount", "Note"], [date(2026, 3, 2), 1250000, "Café"], ["14-03-26", -15.5]]),
+        "sep=;\r\nMutasi, Maret\r\n\r\n UID ;Amount (IDR);Note;\r\n1;1.250.000,00;Café;\r\n;;;\r\n2;15,50 DB;;",
+        'note,x,amount,user\nCafé,,"Rp 1,250,000",1\n,,(15.50),2\n',
+        "user|amount|note\n1|Rp1.250.000,-|Café\nuser|amount|note\n2|15,5-\n",
+        xlsx(SHEET),
+        xls(SHEET),
     ],
     ids=lambda content: "",
 )
@@ -55,23 +46,22 @@ def test_the_ways_of_saving_a_table_read_alike(content):
 @pytest.mark.parametrize(
     ("content", "error", "message"),
     [
-        ("date,amount\n01/02/2026,5", FileAmbiguous, "row 2, date '01/02/2026' may be 2026-02-01 or 2026-01-02"),
-        ("date,amount\n2026-01-02,1.250", FileAmbiguous, "may be 1.25 or 1250.*decimal_mark"),
-        ("date;amount\n2026-01-02;1,5\n2026-01-02;1.5", FileAmbiguous, "mixes two spellings"),
-        ("date,amount,Amount\n", FileAmbiguous, "Two columns"),
-        (workbook([["date", "amount"]], [["date", "amount"]]), FileAmbiguous, "both hold"),
-        ("date,amount\n\n2026-02-30,5", FileUnreadable, "row 3, date '2026-02-30' is not a date"),
-        ("date,amount\n2026-01-02,1.23E+11", FileUnreadable, "has an exponent"),
-        ("date,amount\n2026-01-02,NaN", FileUnreadable, "is not a number"),
-        ("date,amount\n2026-01-02,0.000000001", FileUnreadable, "at most 8 decimals"),
-        ("date,amount\n2026-01-02,15,50", FileUnreadable, "Row 2 has more cells"),
-        ("date,amount\n2026-01-02,", FileUnreadable, "Row 2 has no amount"),
-        ('date,amount,note\n2026-01-02,1,"a\n2026-01-03,2,b\n', FileUnreadable, "Row 2 opens a quotation mark"),
-        ("date,sum\n2026-01-02,5", FileUnreadable, "needs: amount"),
-        (b"", FileUnreadable, "needs: date"),
+        ("user,amount\n1,1.250", FileAmbiguous, "may be 1.25 or 1250.*decimal_mark"),
+        ("user;amount\n1;1,5\n1;1.5", FileAmbiguous, "mixes two spellings"),
+        ("user,amount,Amount\n", FileAmbiguous, "Two columns"),
+        (xlsx([["user", "amount"]], [["user", "amount"]]), FileAmbiguous, "both hold"),
+        ("user,amount\n\n1.5,5", FileUnreadable, "row 3, user '1.5' is not a whole number"),
+        ("user,amount\n1,1.23E+11", FileUnreadable, "has an exponent"),
+        ("user,amount\n1,NaN", FileUnreadable, "is not a number"),
+        ("user,amount\n1,0.000000001", FileUnreadable, "at most 8 decimals"),
+        ("user,amount\n1,15,50", FileUnreadable, "Row 2 has more cells"),
+        ("user,amount\n1,", FileUnreadable, "Row 2 has no amount"),
+        ('user,amount,note\n1,1,"a\n2,2,b\n', FileUnreadable, "Row 2 opens a quotation mark"),
+        ("user,sum\n1,5", FileUnreadable, "needs: amount"),
+        (b"", FileUnreadable, "needs: user"),
         (b"PK\x03\x04 cut short", FileUnreadable, "damaged"),
         (b"%PDF-1.7", FileUnreadable, "PDF"),
-        (bytes(range(256)), FileUnreadable, "neither text"),
+        (b"\x1f\x8b\x08" + bytes(range(256)), FileUnreadable, "neither text"),
     ],
     ids=lambda value: "",
 )
@@ -80,24 +70,23 @@ def test_what_cannot_be_read_one_way_is_named(content, error, message):
         read(content)
 
 
-def test_options_settle_an_ambiguity():
-    options = {"decimal_mark": DecimalMark.COMMA, "date_order": DateOrder.DAY_FIRST, "latest": date(2026, 1, 5)}
-    assert read("date,amount\n'01/12,1.250", **options) == [(date(2025, 12, 1), 1250, None)]
+def test_an_option_settles_an_ambiguity():
+    assert read("user,amount\n1,1.250", decimal_mark=DecimalMark.COMMA) == [(1, 1250, None)]
 
 
-def test_times_are_in_the_given_zone_unless_they_name_one():
-    content = b"at\n2026-03-02 07:00\n2026-03-02T00:00:00Z\n2026-03-02 08:00:00.5+08:00\n1772409600"
-    rows = read_table(content, [Column("at", "time")], zone=ZoneInfo("Asia/Jakarta"))
-    assert [row["at"] for row in rows] == [datetime(2026, 3, 2, tzinfo=UTC)] * 4
+def test_a_day_is_that_of_the_given_zone():
+    spellings = ["02/03/2026 1:05 PM", "Senin, 2 Maret 2026 09.30", "Mar 2, 2026", "20260302", "46083", "'02/03"]
+    spellings += ["2026-03-01T17:00:00Z", "2026-03-03 00:30:00.5+08:00", "1772384400"]
+    days = {read_day(each, DateOrder.DAY_FIRST, ZoneInfo("Asia/Jakarta"), date(2027, 1, 5)) for each in spellings}
+    assert days == {date(2026, 3, 2)}
+    assert read_day("2026-02-30", DateOrder.DAY_FIRST) is None
 
 
-def test_limits():
-    packed = io.BytesIO()
-    with zipfile.ZipFile(packed, "w", zipfile.ZIP_DEFLATED, compresslevel=1) as archive:
-        archive.writestr("sheet", bytes(grids.UNPACKED_BYTES_MAX + 1))
-    for content in (bytes(grids.BYTES_MAX + 1), packed.getvalue(), CLEAN):
+def test_limits(monkeypatch):
+    monkeypatch.setattr(reading, "ROWS_MAX", 1)
+    for content in (bytes(grids.BYTES_MAX + 1), "user,amount\n" + "1," * 201, CLEAN):
         with pytest.raises(FileTooLarge):
-            read(content, rows_max=1)
+            read(content)
 
 
 def test_exported_text_stays_text_and_a_debit_stays_a_number():

@@ -103,13 +103,16 @@ def set_free(world, holder):
 # Cash
 
 
-@play("admin/treasury/fund", "admin/files/statement")
+@play("admin/treasury/fund", "admin/files/statement", "admin/statement-layout/forget")
 def make_up_bank_cash(world):
     fund(world, "BANK", 50_000)
     with world.step("a made-up statement is uploaded", commits="order"):
         params = {"account": "BANK", "until": world.clock.today(), "closing_balance_idr": 10**9}
+        params["unsigned_amounts"] = "MONEY_IN"
         reply = world.admins[0].request("POST", "/files/statement", content=b"date,amount\n", params=params)
         world.reached["admin/files/statement"] += reply.status_code == 200
+    for layout in world.read_as_staff("statement-layout/list")["items"]:
+        world.staff("statement-layout/forget", layout_id=layout["layout_id"])
     world.wait(31 * MINUTE)
     world.read()
     cash_out(world)

@@ -1,11 +1,10 @@
 import csv
-import io
 from datetime import date, datetime, timedelta
 
-import openpyxl
 import pytest
 
 from tests.support.http import outcome
+from tests.support.statements import xlsx
 
 CLEAN = """date,description,reference,amount,balance
 2026-03-02,Capital,TRF-001,1250000.00,1250000.00
@@ -40,13 +39,11 @@ HEADER, *LINES = CLEAN.splitlines()
 
 
 def as_workbook():
-    book, content = openpyxl.Workbook(), io.BytesIO()
-    for row in (["Account statement"], [], HEADER.title().split(",")):
-        book.active.append(row)
-    for day, description, reference, *amounts in csv.reader(LINES):
-        book.active.append([date.fromisoformat(day), f" {description}", reference, *map(float, amounts)])
-    book.save(content)
-    return content.getvalue()
+    rows = [
+        [date.fromisoformat(day), f" {description}", reference, *map(float, amounts)]
+        for day, description, reference, *amounts in csv.reader(LINES)
+    ]
+    return xlsx([["Account statement"], [], HEADER.title().split(","), *rows])
 
 
 @pytest.fixture
@@ -80,12 +77,12 @@ def test_every_way_of_saving_a_statement_matches_alike(march, upload, admin):
 
 
 def test_a_line_that_the_bank_shows_twice_matches_once(march, upload):
-    counts = upload("date,reference,amount\n" + "2026-03-02,TRF-001,1250000\n" * 2).json()["counts"]
+    counts = upload("date,reference,amount\n" + "2026-03-02,TRF-001,+1250000\n" * 2).json()["counts"]
     assert (counts["MATCHED"], counts["ONLY_THEIRS"]) == (1, 1)
 
 
 def test_a_doubtful_statement_is_refused_with_the_cause_and_not_stored(march, upload, admin):
-    early = "tanggal;jumlah\n02/03/2026;1.250.000\n"
+    early = "tanggal;jumlah\n02/03/2026;1.250.000 CR\n"
     for content, options, name, cause in [
         (early, {}, "FILE_AMBIGUOUS", "'02/03/2026' may be 2026-03-02 or 2026-02-03"),
         ("date;amount\n2026-03-02;1.250\n", {}, "FILE_AMBIGUOUS", "decimal_mark"),

@@ -1,6 +1,6 @@
 """Tables that a command reads from disk. With several files at hand, a refusal must say which one it means."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Sequence
 from pathlib import Path
 from typing import Any, NamedTuple
 
@@ -9,8 +9,6 @@ from lumbung.core.tables.grids import BYTES_MAX
 from lumbung.core.tables.reading import Column, read_table
 from lumbung.core.tables.spellings import DecimalMark
 
-_TOTAL_LABELS = {"total", "totals", "grand total", "jumlah"}
-
 
 class Line(NamedTuple):
     place: str  # such as "forum.csv, row 12"
@@ -18,19 +16,14 @@ class Line(NamedTuple):
 
 
 def read_files(paths: Sequence[Path], columns: Sequence[Column], decimal_mark: DecimalMark | None) -> list[Line]:
-    """A row whose first column says "Total" is the spreadsheet's own sum, and is left out."""
-
-    def is_total(cells: Mapping[str, str]) -> bool:
-        return cells[columns[0].name].casefold().rstrip(":") in _TOTAL_LABELS
-
     lines = []
     for path in paths:
         with path.open("rb") as file:
             content = file.read(BYTES_MAX + 1)
         try:
-            rows = read_table(content, columns, decimal_mark=decimal_mark, skip=is_total)
+            rows = read_table(content, columns, decimal_mark)
         except Refusal as refusal:
             message = refusal.message.replace("decimal_mark", "--decimal-mark")
             raise type(refusal)(f"{path.name}: {message}", **refusal.metadata) from None
-        lines += [Line(f"{path.name}, row {row.number}", row.values) for row in rows]
+        lines += [Line(f"{path.name}, row {number}", values) for number, values in rows.items()]
     return lines

@@ -1,52 +1,101 @@
-"""The ways in which a file's bytes may be rows of cells: one for each sheet of a workbook, or for each separator."""
+"""Finding the table in a file: in one sheet of a workbook, or in text under one of the separators."""
 
+import codecs
 import csv
 import io
-import zipfile
-from collections.abc import Iterator
-from datetime import date, datetime
-from decimal import Decimal
+import json
+import re
+from collections.abc import Callable, Iterable, Iterator
+from itertools import chain, islice
+from operator import itemgetter
 from typing import NamedTuple
 
-import charset_normalizer
-import openpyxl
-from openpyxl.worksheet._read_only import ReadOnlyWorksheet
-
-from lumbung.core.tables.errors import FileTooLarge, FileUnreadable
+from lumbung.core.tables.errors import FileAmbiguous, FileTooLarge, FileUnreadable
+from lumbung.core.tables.workbooks import Cell, is_workbook, visible_sheets
 
 BYTES_MAX = 10_000_000
-UNPACKED_BYTES_MAX = 50_000_000
 COLUMNS_MAX = 200
-ENCODINGS = ["utf_8", "utf_16", "cp1252"]  # the first that fits wins
+CELLS_MAX = 5_000_000
+TITLE_ROWS_MAX = 50
 SEPARATORS = ",;\t|"
 
-Cell = str | Decimal | datetime  # a workbook's numbers and dates have no spelling to work out
+_OTHER_FORMATS = {
+    "a PDF": r"%PDF",
+    "a picture": r".PNG|.{6}(JFIF|Exif)|GIF8",
+    "an OFX or QIF file": r"OFXHEADER|<\?xml.{0,200}<\?OFX|!Type:",
+    "a web page, whatever its name says": r"(?i)<(!doctype html|html|head|meta|style|div|table)",
+    "XML": r"<[?\w]",
+    "JSON": r'\[?\s*\{\s*"',
+    "neither text nor a workbook, or it is damaged": r".*\x00",
+}
+
+# So that a stray byte spoils no other letter, and a file from Windows reads as it was typed.
+codecs.register_error("ansi", lambda bad: (bad.object[bad.start : bad.end].decode("cp1252", "replace"), bad.end))  # type: ignore[union-attr]
 
 
-class Grid(NamedTuple):
-    sheet: str | None
-    rows: Iterator[tuple[int, list[Cell]]]  # each with its number as an editor shows it
+class RawRow(NamedTuple):
+    number: int  # as an editor or a spreadsheet shows it
+    cells: list[Cell]
 
 
-def grids(content: bytes) -> list[Grid]:
+class Table(NamedTuple):
+    above: list[RawRow]
+    header: RawRow
+    rows: list[RawRow]  # as wide as the header at least, and without empty ones or repeats of the header
+
+
+def text_of(content: bytes) -> str:
     if len(content) > BYTES_MAX:
         raise FileTooLarge(f"The file is over {BYTES_MAX:,} bytes. Split it.", max_bytes=BYTES_MAX)
-    if content.startswith(b"PK\x03\x04"):
-        return _sheets(content)
-    if content.startswith((b"\xd0\xcf\x11\xe0", b"%PDF")):
-        raise FileUnreadable("This is a PDF, an old .xls or a workbook with a password. Save it as .xlsx or CSV.")
-    # No threshold: a table of figures looks like noise to a judge of prose.
-    readings = charset_normalizer.from_bytes(content, cp_isolation=ENCODINGS, threshold=100, preemptive_behaviour=False)
-    decoded = min(readings, key=lambda reading: ENCODINGS.index(reading.encoding), default=None)
-    if decoded is None:
-        raise FileUnreadable("This is neither text nor a workbook. Save it as .xlsx or as CSV in UTF-8.")
-    text = str(decoded).rstrip("\0\x1a")
-    if "\0" in text:
-        raise FileUnreadable("The file holds a NUL character, so it is damaged or not text. Save it as CSV in UTF-8.")
-    return [Grid(None, _separated_rows(text, separator)) for separator in SEPARATORS]
+    return content.decode(json.detect_encoding(content), "ansi").rstrip("\0\x1a")
 
 
-def _separated_rows(text: str, separator: str) -> Iterator[tuple[int, list[Cell]]]:
+def find_table(content: bytes, score: Callable[[list[Cell]], int], rows_max: int, unique_from: int = 1) -> Table | None:
+    """The header is the early row that scores best, above 0. Only one sheet may score `unique_from` or more."""
+    found = []
+    for sheet, rows in _grids(content):
+        top: list[RawRow] = []
+        failure = None
+        try:
+            top.extend(islice(rows, TITLE_ROWS_MAX))
+        except FileUnreadable as error:  # it matters only if this proves to be the file's separator
+            failure = error
+        if scores := [score(row.cells) for row in top]:
+            found.append((max(scores), scores.index(max(scores)), sheet, top, rows, failure))
+    if len(sheets := [sheet for best, _, sheet, *_ in found if sheet and best >= unique_from]) > 1:
+        raise FileAmbiguous(f"The sheets '{sheets[0]}' and '{sheets[1]}' both hold such a table. Keep only one.")
+    if not any(best for best, *_ in found):
+        return None
+    _, at, _, top, rows, failure = max(found, key=itemgetter(0))
+    if failure:
+        raise failure
+    header = top[at].cells
+    rows_max = min(rows_max, CELLS_MAX // len(header))
+    below = list(islice((row for row in chain(top[at + 1 :], rows) if row.cells != header), rows_max + 1))
+    if len(below) > rows_max:
+        raise FileTooLarge(f"The file has over {rows_max:,} rows. Split it.", max_rows=rows_max)
+    for row in below:
+        row.cells.extend([""] * (len(header) - len(row.cells)))
+    return Table(top[:at], top[at], below)
+
+
+def require_within_header(table: Table, row: RawRow) -> None:
+    if any(row.cells[len(table.header.cells) :]):
+        cause = "has more cells than the header. Put quotes around a value that holds the separator"
+        raise FileUnreadable(f"Row {row.number} {cause}.", row=row.number)
+
+
+def _grids(content: bytes) -> list[tuple[str | None, Iterator[RawRow]]]:
+    if len(content) <= BYTES_MAX and is_workbook(content):
+        return [(name, _filled(enumerate(rows, 1))) for name, rows in visible_sheets(content).items()]
+    text = text_of(content)
+    for name, start in _OTHER_FORMATS.items():
+        if re.match(start, text.lstrip(), re.DOTALL):
+            raise FileUnreadable(f"This is {name}. Download or save it as .xlsx or CSV.")
+    return [(None, _filled(_separated(text, separator))) for separator in SEPARATORS]
+
+
+def _separated(text: str, separator: str) -> Iterator[tuple[int, list[str]]]:
     reader = csv.reader(io.StringIO(text, newline=""), delimiter=separator, skipinitialspace=True)
     number = 1
     try:
@@ -54,7 +103,8 @@ def _separated_rows(text: str, separator: str) -> Iterator[tuple[int, list[Cell]
             # A quote that never closes would swallow the following rows without a word.
             if reader.line_num > number and any(_holds_rows(cell, separator) for cell in cells):
                 raise FileUnreadable(f"Row {number} opens a quotation mark and does not close it.", row=number)
-            yield number, [_text(cell) for cell in cells]
+            if any(cells):
+                yield number, cells
             number = reader.line_num + 1
     except csv.Error as error:
         raise FileUnreadable(f"Row {number} is not CSV: {error}.", row=number) from None
@@ -65,48 +115,16 @@ def _holds_rows(cell: str, separator: str) -> bool:
     return bool(later) and (cell.endswith("\n") or separator in first) and all(separator in line for line in later)
 
 
-def _sheets(content: bytes) -> list[Grid]:
-    try:
-        with zipfile.ZipFile(io.BytesIO(content)) as archive:
-            if sum(part.file_size for part in archive.infolist()) > UNPACKED_BYTES_MAX:
-                raise FileTooLarge(f"The workbook unpacks to over {UNPACKED_BYTES_MAX:,} bytes. Split it.")
-        workbook = openpyxl.load_workbook(io.BytesIO(content), read_only=True, data_only=True)
-    except FileTooLarge:
-        raise
-    except Exception:  # openpyxl lets every parser's own errors through
-        raise FileUnreadable("This is not an .xlsx workbook, or it is damaged. Save it as .xlsx or CSV.") from None
-    return [
-        Grid(sheet.title, _sheet_rows(sheet))
-        for sheet in map(workbook.__getitem__, workbook.sheetnames)
-        if isinstance(sheet, ReadOnlyWorksheet) and sheet.sheet_state == "visible"
-    ]
+def _filled(rows: Iterable[tuple[int, list[Cell]] | tuple[int, list[str]]]) -> Iterator[RawRow]:
+    for number, raw in rows:
+        if any(raw[COLUMNS_MAX:]):
+            raise FileTooLarge(f"Row {number} has over {COLUMNS_MAX} columns.", row=number)
+        cells = [_trimmed(cell) if cell and isinstance(cell, str) else cell for cell in raw[:COLUMNS_MAX]]
+        if cells.count("") < len(cells):
+            yield RawRow(number, cells)
 
 
-def _sheet_rows(sheet: ReadOnlyWorksheet) -> Iterator[tuple[int, list[Cell]]]:
-    sheet.reset_dimensions()  # some programs state a wrong size, which would cut the rows short
-    try:
-        for number, values in enumerate(sheet.iter_rows(values_only=True), 1):  # type: ignore[misc]
-            yield number, [_typed(value) for value in values[:COLUMNS_MAX]]
-    except Exception:
-        raise FileUnreadable(f"The sheet '{sheet.title}' is damaged. Save the workbook again.") from None
-
-
-def _typed(value: object) -> Cell:
-    match value:
-        case None:
-            return ""
-        case datetime():
-            return value
-        case date():
-            return datetime.combine(value, datetime.min.time())
-        case int() if not isinstance(value, bool):
-            return Decimal(value)
-        case float():
-            return Decimal(f"{value:.15g}")  # the digits that a spreadsheet shows, without binary noise
-    return _text(str(value))
-
-
-def _text(cell: str) -> str:
-    cell = cell.replace("\ufeff", "").replace("\u200b", "").strip()
+def _trimmed(cell: str) -> str:
+    cell = cell.replace("\ufeff", "").replace("\u200b", "").replace("\0", "").strip()
     # ="007" is how exports keep a spreadsheet from dropping zeros.
     return cell[2:-1] if cell.startswith('="') and cell.endswith('"') else cell

@@ -9,7 +9,7 @@ from decimal import Decimal
 from enum import auto
 
 from lumbung.core.records import Choice
-from lumbung.treasury.statements.parsing import TheirLine
+from lumbung.treasury.statements.reading.schemas import TheirLine
 
 DAYS_APART_MAX = 3  # for a line that names no reference
 QUOTED_WORDS_MAX = 6

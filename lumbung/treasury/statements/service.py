@@ -1,26 +1,20 @@
 """Storing a statement with the outcome of each line. A later upload for the same days supersedes it."""
 
-import hashlib
 from collections import Counter
-from datetime import date, datetime, timedelta
-from decimal import Decimal
+from datetime import datetime, timedelta
 
 from sqlalchemy import Connection
 
 from lumbung.core import db, deployment, paging, sql
-from lumbung.core.clock import Clock
-from lumbung.core.errors import InvalidRequest
-from lumbung.core.money import format_amount
 from lumbung.core.paging import Listing
 from lumbung.core.runtime import Runtime
-from lumbung.core.tables.errors import FileUnreadable
 from lumbung.staff import audit
 from lumbung.staff.admins import Admin
 from lumbung.treasury.cash.schemas import CashAccount
 from lumbung.treasury.errors import StatementNotFound
-from lumbung.treasury.statements import matching, parsing
+from lumbung.treasury.statements import layouts, matching
 from lumbung.treasury.statements.matching import OurLine, Outcome, Pair
-from lumbung.treasury.statements.parsing import StatementOptions, TheirLine
+from lumbung.treasury.statements.reading.schemas import StatementFile
 from lumbung.treasury.statements.schemas import Line, LineSearch, Statement, StatementSearch
 
 RECORDING_LAG_MAX = timedelta(days=14)
@@ -28,14 +22,13 @@ RECORDING_LAG_MAX = timedelta(days=14)
 _STATEMENTS = "SELECT *, id AS statement_id FROM statements"
 
 
-def upload(conn: Connection, runtime: Runtime, admin: Admin, content: bytes, options: StatementOptions) -> Statement:
-    clock = runtime.clock
-    theirs = parsing.read_lines(content, options, clock)
-    since, until = _period(theirs, options, clock)
-    closing_balance = _closing_balance(theirs, options)
+def upload(conn: Connection, runtime: Runtime, admin: Admin, account: CashAccount, file: StatementFile) -> Statement:
+    clock, since, until = runtime.clock, file.since, file.until
+    if file.answered:
+        layouts.remember(conn, clock, admin.id, account, file.answered)
     start, end = clock.start_of(since), clock.start_of(until + timedelta(days=1))
-    ours = _our_lines(conn, runtime, options.account, start - RECORDING_LAG_MAX, end + RECORDING_LAG_MAX)
-    pairs = matching.match(theirs, ours, since, until)
+    ours = _our_lines(conn, runtime, account, start - RECORDING_LAG_MAX, end + RECORDING_LAG_MAX)
+    pairs = matching.match(file.lines, ours, since, until)
     counted = Counter(pair.outcome for pair in pairs)
     statement = db.fetch_one(
         conn,
@@ -44,12 +37,12 @@ def upload(conn: Connection, runtime: Runtime, admin: Admin, content: bytes, opt
                                    file_sha256, counts, uploaded_by, uploaded_at)
            VALUES (%(account)s, %(since)s, %(until)s, %(cut_off)s, %(closing_balance)s, %(sha256)s,
                    %(counts)s, %(admin_id)s, %(now)s) RETURNING *, id AS statement_id""",
-        account=options.account,
+        account=account,
         since=since,
         until=until,
         cut_off=min(end - timedelta.resolution, clock.now()),
-        closing_balance=closing_balance,
-        sha256=hashlib.sha256(content).hexdigest(),
+        closing_balance=file.closing_balance_idr,
+        sha256=file.sha256,
         counts=db.jsonb({outcome: counted[outcome] for outcome in Outcome}),
         admin_id=admin.id,
         now=clock.now(),
@@ -77,34 +70,6 @@ def list_lines(conn: Connection, search: LineSearch) -> Listing[Line]:
     get_statement(conn, search.statement_id)
     chosen = sql.equal(statement_id=search.statement_id, outcome=search.outcome)
     return paging.fetch_listing(conn, Line, "SELECT * FROM statement_lines", search, chosen, order_by="position")
-
-
-def _period(lines: list[TheirLine], options: StatementOptions, clock: Clock) -> tuple[date, date]:
-    days = [line.day for line in lines]
-    if (until := options.until or max(days, default=None)) is None:
-        raise FileUnreadable("The file has no lines. For a period with none, give until and closing_balance_idr.")
-    since = options.since or min([*days, until])
-    if since > until:
-        raise InvalidRequest("since: must not be after until", field="since")
-    if until > clock.today():
-        raise InvalidRequest(f"The statement ends on {until}, which is still to come.", field="until")
-    for line in lines:
-        if not since <= line.day <= until:
-            raise FileUnreadable(f"Row {line.row} is dated {line.day}, outside {since} to {until}.", row=line.row)
-    return since, until
-
-
-def _closing_balance(lines: list[TheirLine], options: StatementOptions) -> Decimal | None:
-    given = options.closing_balance_idr
-    if options.account is CashAccount.PROVIDER:  # its balance is asked for directly
-        return given
-    if given is None:
-        return parsing.closing_balance(lines)
-    if (shown := parsing.closing_balance_if_clear(lines)) is not None and shown != given:
-        raise InvalidRequest(
-            f"closing_balance_idr: the file's own balance ends at {format_amount(shown)}", field="closing_balance_idr"
-        )
-    return given
 
 
 def _our_lines(

@@ -1,0 +1,75 @@
+"""Workbooks are read in a process of their own, since the reader can take gigabytes for a sparse sheet of 5 KB."""
+
+import io
+import json
+import resource
+import subprocess
+import sys
+import zipfile
+from datetime import date, datetime
+from decimal import Decimal
+
+from python_calamine import CalamineWorkbook, PasswordError, SheetVisibleEnum
+
+from lumbung.core.tables.errors import FileTooLarge, FileUnreadable
+
+UNPACKED_BYTES_MAX = 50_000_000
+PACKING_RATIO_MAX = 100
+MEMORY_BYTES_MAX = 500_000_000
+CPU_SECONDS_MAX = 20
+_DAMAGED, _LOCKED, _TOO_LARGE = 1, 3, 4  # exit statuses
+
+Cell = str | Decimal | datetime  # a workbook's numbers and dates have no spelling to work out
+
+
+def is_workbook(content: bytes) -> bool:
+    return content.startswith((b"PK\x03\x04", b"\xd0\xcf\x11\xe0"))
+
+
+def visible_sheets(content: bytes) -> dict[str, list[list[Cell]]]:
+    done = subprocess.run([sys.executable, "-P", "-m", __name__], input=content, capture_output=True)
+    if done.returncode == _LOCKED:
+        raise FileUnreadable("The workbook has a password. Open it, and save a copy that has none.")
+    if done.returncode == _DAMAGED:
+        raise FileUnreadable("This is an archive, another kind of document or a damaged workbook. Save it as .xlsx.")
+    if done.returncode:
+        raise FileTooLarge("The workbook has too many cells, empty ones included. Split it, or save it as CSV.")
+    return dict(json.loads(done.stdout, parse_float=Decimal, parse_int=Decimal, object_hook=_moment))
+
+
+def _moment(cell: dict[str, str]) -> datetime:
+    return datetime.fromisoformat(cell["at"])
+
+
+def _as_json(cell: object) -> object:
+    if isinstance(cell, date):
+        return {"at": cell.isoformat()}
+    if type(cell) is float:
+        return float(f"{cell:.15g}")  # the digits that a spreadsheet shows, without binary noise
+    return cell if type(cell) is int else str(cell)
+
+
+def _print_sheets(content: bytes) -> int:
+    resource.setrlimit(resource.RLIMIT_CORE, (0, 0))
+    resource.setrlimit(resource.RLIMIT_DATA, (MEMORY_BYTES_MAX, MEMORY_BYTES_MAX))
+    resource.setrlimit(resource.RLIMIT_CPU, (CPU_SECONDS_MAX, CPU_SECONDS_MAX))
+    try:
+        parts = zipfile.ZipFile(io.BytesIO(content)).infolist() if content.startswith(b"PK") else []
+        if sum(part.file_size for part in parts) > min(UNPACKED_BYTES_MAX, PACKING_RATIO_MAX * len(content)):
+            return _TOO_LARGE
+        book = CalamineWorkbook.from_filelike(io.BytesIO(content))
+        names = [sheet.name for sheet in book.sheets_metadata if sheet.visible == SheetVisibleEnum.Visible]
+        sheets = ((name, book.get_sheet_by_name(name).to_python(skip_empty_area=False)) for name in names)
+        output = json.dumps([(name, [list(map(_as_json, row)) for row in rows]) for name, rows in sheets])
+    except PasswordError:
+        return _LOCKED
+    except MemoryError:
+        return _TOO_LARGE
+    if len(output) > UNPACKED_BYTES_MAX:
+        return _TOO_LARGE
+    sys.stdout.write(output)
+    return 0
+
+
+if __name__ == "__main__":
+    sys.exit(_print_sheets(sys.stdin.buffer.read()))

@@ -1,0 +1,59 @@
+import hashlib
+from collections.abc import Mapping
+from datetime import date
+from decimal import Decimal
+
+from lumbung.core.clock import Clock
+from lumbung.core.errors import InvalidRequest
+from lumbung.core.money import format_amount
+from lumbung.core.tables.errors import FileAmbiguous, FileTooLarge, FileUnreadable
+from lumbung.core.tables.grids import text_of
+from lumbung.core.tables.workbooks import is_workbook
+from lumbung.treasury.cash.schemas import CashAccount
+from lumbung.treasury.statements.reading import camt, swift, table
+from lumbung.treasury.statements.reading.schemas import LINES_MAX, Answer, Contents, StatementFile, StatementOptions
+
+
+def read(content: bytes, options: StatementOptions, known: Mapping[str, Answer], clock: Clock) -> StatementFile:
+    """`known` holds the remembered answers, by layout. It needs no database, so call it outside a transaction."""
+    text = "" if is_workbook(content) else text_of(content)
+    if camt.is_camt(text):
+        contents = camt.read_camt(text, clock)
+    elif swift.is_swift(text):
+        contents = swift.read_swift(text)
+    else:
+        contents = table.read_table(content, options, known, clock)
+    if len(contents.lines) > LINES_MAX:
+        raise FileTooLarge(f"The file has over {LINES_MAX:,} lines. Split it.", max_rows=LINES_MAX)
+    since, until = _period(contents, options, clock)
+    sha256 = hashlib.sha256(content).hexdigest()
+    return StatementFile(contents.lines, since, until, _closing_balance(contents, options), sha256, contents.answered)
+
+
+def _period(contents: Contents, options: StatementOptions, clock: Clock) -> tuple[date, date]:
+    days = [line.day for line in contents.lines] or [min(day, clock.today()) for day in contents.period or ()]
+    if (until := options.until or max(days, default=None)) is None:
+        raise FileUnreadable("The file has no lines. For a period with none, give until and closing_balance_idr.")
+    since = options.since or min([*days, until])
+    if since > until:
+        raise InvalidRequest("since: must not be after until", field="since")
+    if until > clock.today():
+        raise InvalidRequest(f"The statement ends on {until}, which is still to come.", field="until")
+    for line in contents.lines:
+        if not since <= line.day <= until:
+            raise FileUnreadable(f"Row {line.row} is dated {line.day}, outside {since} to {until}.", row=line.row)
+    return since, until
+
+
+def _closing_balance(contents: Contents, options: StatementOptions) -> Decimal | None:
+    given, shown = options.closing_balance_idr, sorted(contents.closing_balances)
+    if shown and given is not None and given not in shown:
+        cause = f"the file's own balance ends at {' or '.join(map(format_amount, shown))}"
+        raise InvalidRequest(f"closing_balance_idr: {cause}", field="closing_balance_idr")
+    if given is not None or options.account is CashAccount.PROVIDER:  # its balance is asked for directly
+        return given
+    if len(shown) > 1:
+        raise FileAmbiguous(
+            "Either end of the file could be the newest. Give closing_balance_idr.", option="closing_balance_idr"
+        )
+    return shown[0] if shown else None
