@@ -9,6 +9,8 @@ from lumbung.core.records import Id, Input
 from lumbung.staff.approvals import ApprovalRequested
 from lumbung.staff.permissions import Permission
 from migrate1to2 import control, report
+from migrate1to2.inventory import service as inventory
+from migrate1to2.inventory.schemas import Inventory
 from migrate1to2.notes import Note
 from migrate1to2.report import NoteSearch, Status, Summary
 from migrate1to2.runs import RunView
@@ -40,6 +42,13 @@ def summary(body: RunRef, call: Manager) -> Summary:
     """The progress, the number of rows for each reason, and the opening checklist. `notes` has the rows."""
     with call.begin() as conn:
         return report.summary(conn, body.run_id)
+
+
+@router.post("/inventory")
+def read_inventory(body: RunRef, call: Manager) -> Inventory:
+    """What S0 found in the source: tables, unread columns with their sums, and codes. Empty until S0 has run."""
+    with call.begin() as conn:
+        return inventory.of_run(conn, body.run_id)
 
 
 @router.post("/notes")

@@ -18,6 +18,7 @@ SCREENS: list[Screen] = [
         columns="kind, stage, reason, table, id, user_id, detail, action",
         empty="No notes to show.",
     ),
+    Page("import/inventory", "Inventory", about="run_id", template="panels/import_inventory.html"),
     Table("import/list", "Runs", template="panels/runs.html"),
     Action(
         "import/pause",

@@ -174,6 +174,6 @@ class Layout:
 def _list(raw: Attribute) -> str:
     """From an array, from JSON, or from text with commas."""
     if raw.category == "A":
-        flattened = f"ARRAY(SELECT unnest({raw.sql})::text)"
+        flattened = f"string_to_array(array_to_string({raw.sql}, ',', ''), ',')"
         return f"CASE WHEN array_ndims({raw.sql}) > 1 THEN {flattened} ELSE {raw.sql}::text[] END"
     return f"""string_to_array(nullif(translate({raw.sql}::text, '[]{{}}" ', ''), 'null'), ',')"""

@@ -84,7 +84,7 @@ class Reshaper:
                 f"ALTER TABLE users ADD {name} {kind}; UPDATE users SET {name} = {amount} WHERE user_id = {user_id(0)}"
             )
             carried = self.chance.random() < 0.5
-            self.mapping["add_to_balance" if carried else "leave"].append(name if carried else f"users.{name}")
+            self.mapping["add_to_balance" if carried else "leave"].append(name if carried else f"Old users.{name}")
 
     def change_types(self):
         balance = [found for found in COLUMNS if found[1] == "available_point"]
@@ -93,6 +93,17 @@ class Reshaper:
         }.values():
             kind = self.chance.choice(OTHER_TYPES[column.type])
             self.sql(f"ALTER TABLE {table} ALTER {name} DROP DEFAULT, ALTER {name} TYPE {kind} USING {name}::{kind}")
+
+    def rename(self):
+        """Returns a mapping that says only this."""
+        tables = {table: {"name": f"Old {table}", "columns": {}} for table in TABLES}
+        for table, name, _ in self.some(40, lambda column: True):
+            tables[table]["columns"][name] = f"{name}_v1"
+            self.sql(f"ALTER TABLE {table} RENAME {name} TO {name}_v1")
+        for table in TABLES:
+            self.sql(f'ALTER TABLE {table} RENAME TO "Old {table}"')
+            self.mapping["tables"][table] |= tables[table]
+        return {"tables": tables}
 
 
 def named_as_left_behind(report):
@@ -114,7 +125,7 @@ def test_a_run_carries_every_coin_or_blocks_as_its_dry_run_did(seed, sample, run
     balances = [Decimal(text) for (text,) in sample.sql("SELECT available_point::text FROM users")]
     held = sum(balance for balance in balances if balance > 0) + shape.extra_money
 
-    for mapping in (SourceMapping(), SourceMapping.model_validate(shape.mapping)):
+    for mapping in map(SourceMapping.model_validate, (shape.rename(), shape.mapping)):
         dry, final = (run_import(sample, mode=mode, mapping=mapping) for mode in (Mode.DRY_RUN, Mode.FINAL))
         assert foretold(dry) == foretold(final), [note for note in final.notes if note.kind == "DIFFERENCE"]
         if final.run.state != "BLOCKED":

@@ -62,7 +62,7 @@ def reader(legacy, postgres):
     superuser.sql(f"DROP OWNED BY {role}; DROP ROLE {role}")
 
 
-def test_money_outside_the_balances(sample, blockers, passes, run_import, sql):
+def test_money_outside_the_balances(sample, blockers, passes, run_import, sql, admin):
     sample.sql(
         f"""ALTER TABLE users ADD bonus_point numeric, ADD purse jsonb, ADD credit varchar, ADD even float8;
             UPDATE users SET bonus_point = 74000, purse = '{{"gems": [2, "3"]}}', credit = '7.5', even = 5
@@ -97,6 +97,12 @@ def test_money_outside_the_balances(sample, blockers, passes, run_import, sql):
         ("tips_ledgers", None, "status is 5 in 1 rows, which hold 6000"),
     }
     assert details(report, "UNREAD_TABLE") == {("coupons", None, "1 rows")}
+    inventory = admin.ok("/v1/admin/import/inventory", run_id=1)
+    bonus = next(column for column in inventory["columns"] if column["column"] == "bonus_point")
+    assert (bonus["total"], bonus["standing"]) == ("74000", "UNACCOUNTED")
+    assert ("status", "2", "disabled", 1) in [
+        (c["column"], c["code"], c["meaning"], c["rows"]) for c in inventory["codes"]
+    ]
     with pytest.raises(ImportOptionsDiffer, match="--mapping"):
         run_import(sample, mapping=mapping(mended.replace(', "credit"', "")))
 

@@ -46,7 +46,8 @@ HARMLESS = {
         "drama*/* episode/* video/* subtitle*/* comment/* sensitive-word/* files/drama-picture files/subtitle"
     ),
     "It steers an import, which only a command starts and which only adds to what holders are owed.": (
-        "import/status import/report import/notes import/pause import/resume import/cancel import/request-plan-approval"
+        "import/status import/report import/inventory import/notes import/pause import/resume import/cancel "
+        "import/request-plan-approval"
     ),
 }
 
