@@ -9,7 +9,7 @@ from lumbung.core.records import Record
 from lumbung.core.runtime import Runtime
 from lumbung.staff import audit
 from lumbung.staff.admins import Admin
-from lumbung.staff.approvals import Action, Approval, ApprovalRequested
+from lumbung.staff.approvals import Action, Approval, ApprovalRequested, Result
 from lumbung.staff.permissions import Permission
 from lumbung.vaults.plan import Plan
 from migrate1to2 import runs
@@ -76,6 +76,8 @@ def request_plan_approval(conn: Connection, clock: Clock, admin: Admin) -> Appro
         clock,
         admin,
         PlanApproval(run_id=run.id, plan=run.plan),
+        subject=f"import:{run.id}",
+        effects=[run.plan.describe(), "Once a balance is on the plan, its dates can only come sooner."],
         summary=f"Put every balance imported from {run.source_name} on the plan {run.plan.name}",
         after={"plan": run.plan, "balances": run.tallies},
     )
@@ -83,12 +85,13 @@ def request_plan_approval(conn: Connection, clock: Clock, admin: Admin) -> Appro
     return requested
 
 
-def _approve_plan(conn: Connection, runtime: Runtime, approval: Approval, payload: PlanApproval) -> None:
+def _approve_plan(conn: Connection, runtime: Runtime, approval: Approval, payload: PlanApproval) -> Result:
     run = _lock(conn)
     if (run.id, run.plan) != (payload.run_id, payload.plan):
         raise ImportNotRunning(f"Run {payload.run_id} is over.")
     runs.update(conn, run.id, plan_approved=True)
     runs.wake(conn, run.id)
+    return Result("The import may now use this plan. Its page shows how far it has come.")
 
 
 APPROVE_PLAN = Action("import.plan", Permission.IMPORT_MANAGE, PlanApproval, _approve_plan)

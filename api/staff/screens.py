@@ -143,7 +143,7 @@ SCREENS: list[Screen] = [
         "approval/approve",
         "Approve",
         at_once=True,
-        done="Approved and carried out.",
+        done=lambda approval: f"Approved. {approval.outcome}",
         unchanged="Nothing changed: it was approved already.",
     ),
     _on_approval(

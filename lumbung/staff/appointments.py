@@ -15,9 +15,9 @@ from lumbung.core.records import Id, Input, Reason, UnixTime
 from lumbung.core.runtime import Runtime
 from lumbung.core.tokens import ADMIN_TOKENS
 from lumbung.core.versions import Edit, Versioned
-from lumbung.staff import admins, audit, roles
+from lumbung.staff import admins, audit, roles, wording
 from lumbung.staff.admins import OWNER_ROLE, Admin
-from lumbung.staff.approvals import Action, Approval, ApprovalRequested
+from lumbung.staff.approvals import Action, Approval, ApprovalRequested, Result
 from lumbung.staff.errors import (
     AdminNotFound,
     FirstAdminsExist,
@@ -26,11 +26,12 @@ from lumbung.staff.errors import (
     OwnAccount,
     UsernameTaken,
 )
-from lumbung.staff.permissions import Permission
+from lumbung.staff.permissions import SCOPED_PERMISSIONS, Permission
 from lumbung.staff.roles import RoleName
 from lumbung.staff.sign_in import AdminPassword
 
 FIRST_ADMINS = 2
+_ACCESS = {"roles", "scope_user_id", "active"}
 
 _MEMBERS = """SELECT *, id AS admin_id, totp_step IS NOT NULL AS otp_bound,
                      ARRAY(SELECT role FROM admin_roles WHERE admin_id = admins.id ORDER BY 1) AS roles
@@ -125,7 +126,9 @@ def request_admin(conn: Connection, clock: Clock, admin: Admin, new: NewAdmin) -
         raise UsernameTaken
     shown = new.model_dump(exclude={"password"})
     hashed = _HashedAdmin(**shown, password_hash=hash_password(new.password))
-    return CREATE.request(conn, clock, admin, hashed, summary=f"Make {new.username} an admin", after=shown)
+    summary = f"Make {new.username} an admin"
+    effects = [*_describe_access(conn, new), _password_warning(admin, new.username)]
+    return CREATE.request(conn, clock, admin, hashed, subject=None, summary=summary, effects=effects, after=shown)
 
 
 def request_access(conn: Connection, clock: Clock, admin: Admin, change: AccessChange) -> ApprovalRequested:
@@ -140,8 +143,13 @@ def request_access(conn: Connection, clock: Clock, admin: Admin, change: AccessC
         clock,
         admin,
         change,
+        subject=f"admin:{member.admin_id}",
         summary=f"Change the access of {member.username}",
-        before=member.model_dump(include={"roles", "scope_user_id", "active"}),
+        effects=[
+            *([] if member.active else ["They are deactivated now, and can then sign in again."]),
+            *_describe_access(conn, change),
+        ],
+        before=member.model_dump(include=_ACCESS),
         after=change.model_dump(exclude={"admin_id", "version"}) | {"active": True},
     )
 
@@ -151,8 +159,19 @@ def request_reset(conn: Connection, runtime: Runtime, admin: Admin, reset: Crede
     deactivate(conn, runtime, admin, reset)
     username = get_member(conn, reset.admin_id).username
     hashed = _HashedReset(admin_id=reset.admin_id, password_hash=hash_password(reset.password))
-    summary = f"Give {username} a new password and clear their authenticator"
-    return RESET.request(conn, runtime.clock, admin, hashed, summary=summary, after={"username": username})
+    return RESET.request(
+        conn,
+        runtime.clock,
+        admin,
+        hashed,
+        subject=f"admin:{reset.admin_id}",
+        summary=f"Give {username} a new password and clear their authenticator",
+        effects=[
+            f"{username} is locked out already. Approving lets them back in, and rejecting leaves them locked out.",
+            _password_warning(admin, username),
+        ],
+        after={"username": username, "reason": reset.reason},
+    )
 
 
 def deactivate(conn: Connection, runtime: Runtime, admin: Admin, request: Deactivation) -> bool:
@@ -179,6 +198,23 @@ def deactivate(conn: Connection, runtime: Runtime, admin: Admin, request: Deacti
     return bool(was_active)
 
 
+def _describe_access(conn: Connection, access: Access) -> list[str]:
+    held = [role for role in roles.list_roles(conn) if role.name in access.roles]
+    possible = SCOPED_PERMISSIONS if access.scope_user_id else frozenset(Permission)
+    granted = [each for each in Permission if each in possible and any(each in role.permissions for role in held)]
+    may = "every one" if len(granted) == len(Permission) else wording.listed(map(wording.spoken, granted))
+    seen = f"only the users below {wording.user(conn, access.scope_user_id)}" if access.scope_user_id else "every user"
+    return [
+        f"Their roles are then: {wording.listed(role.name for role in held)}.",
+        f"Their permissions are then: {may}.",
+        f"These reach {seen}.",
+    ]
+
+
+def _password_warning(requester: Admin, username: str) -> str:
+    return f"{requester.username} chose the password. Approve only if {username} is another person."
+
+
 def _lock_as_read(conn: Connection, change: AccessChange) -> Member:
     db.execute(conn, "SELECT FROM admins WHERE id = %(id)s FOR NO KEY UPDATE", id=change.admin_id)
     member = get_member(conn, change.admin_id)
@@ -193,17 +229,19 @@ def _check_access(conn: Connection, access: Access) -> None:
         raise InvalidScope
 
 
-def _create(conn: Connection, runtime: Runtime, approval: Approval, new: _HashedAdmin) -> None:
+def _create(conn: Connection, runtime: Runtime, approval: Approval, new: _HashedAdmin) -> Result:
     _check_access(conn, new)
-    admins.create_admin(conn, runtime.clock, **new.model_dump(), created_by=approval.requested_by)
+    admin_id = admins.create_admin(conn, runtime.clock, **new.model_dump(), created_by=approval.requested_by)
+    return Result(subject=f"admin:{admin_id}")
 
 
-def _set_access(conn: Connection, runtime: Runtime, approval: Approval, change: AccessChange) -> None:
-    _lock_as_read(conn, change)
+def _set_access(conn: Connection, runtime: Runtime, approval: Approval, change: AccessChange) -> Result:
+    member = _lock_as_read(conn, change)
     _check_access(conn, change)
     query = "UPDATE admins SET active = true, scope_user_id = %(scope_user_id)s WHERE id = %(id)s"
     db.execute(conn, query, id=change.admin_id, scope_user_id=change.scope_user_id)
     admins.set_roles(conn, change.admin_id, change.roles)
+    return Result(before=member.model_dump(include=_ACCESS))
 
 
 def _reset(conn: Connection, runtime: Runtime, approval: Approval, reset: _HashedReset) -> None:

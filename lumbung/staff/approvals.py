@@ -1,11 +1,11 @@
 """Changes that one admin asks for and another approves. The change runs in the approving transaction."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from enum import auto
 from typing import Any, Generic, TypeVar, cast
 
-from pydantic import BaseModel, JsonValue
+from pydantic import BaseModel, Field, JsonValue
 from sqlalchemy import Connection
 
 from lumbung.core import db, paging, refs, sql
@@ -31,7 +31,10 @@ class ApprovalStatus(Choice):
 class Approval(Record):
     approval_id: refs.Approval[int]
     action: str
+    subject: refs.Subject[str] | None = Field(description="As the audit log names it. Null for an admin not yet made.")
     summary: str
+    effects: list[str] = Field(description="What approving it does, in words, as things stood at the request.")
+    outcome: str | None = Field(description="What the approval did.")
     before: JsonValue
     after: JsonValue
     user_id: refs.User[int] | None
@@ -53,6 +56,15 @@ class ApprovalRequested(Record):
 
 
 @dataclass(frozen=True)
+class Result:
+    """What an approval did, where that is not simply what was asked for."""
+
+    outcome: str = "It is carried out."
+    subject: str | None = None  # that it created
+    before: object = None  # if that may have changed since the request
+
+
+@dataclass(frozen=True)
 class Action(Generic[Payload]):
     """A kind of change that needs approval. Its name and payload are stored, so both must stay readable."""
 
@@ -60,7 +72,7 @@ class Action(Generic[Payload]):
     permission: Permission
     payload_type: type[Payload]
     # A refusal here leaves the request pending.
-    execute: Callable[[Connection, Runtime, Approval, Payload], None]
+    execute: Callable[[Connection, Runtime, Approval, Payload], Result | None]
     # For a feature that waits on the decision.
     on_reject: Callable[[Connection, Runtime, Approval, Payload], None] | None = None
     # For what must be asked of a provider first. It runs outside any transaction.
@@ -73,37 +85,39 @@ class Action(Generic[Payload]):
         admin: Admin,
         payload: Payload,
         *,
+        subject: str | None,
         summary: str,
+        effects: Sequence[str],
         after: object,
         before: object = None,
         user_id: int | None = None,
     ) -> ApprovalRequested:
-        """The approver sees `summary`, `before` and `after`, and never the payload."""
+        """The approver sees all of it but the payload. `summary` and `effects` are sentences, with names and units."""
         admin.require(self.permission)
         if user_id is not None:
             scope.require_user(conn, admin, user_id)
-        approval_id = db.scalar(
+        approval = db.fetch_one(
             conn,
-            """INSERT INTO approvals (action, permission, payload, summary, before, after, user_id, requested_by,
-                                      requested_at)
-               VALUES (%(action)s, %(permission)s, %(payload)s, %(summary)s, %(before)s, %(after)s, %(user_id)s,
-                       %(admin_id)s, %(now)s)
-               RETURNING id""",
+            Approval,
+            """INSERT INTO approvals (action, permission, payload, subject, summary, effects, before, after, user_id,
+                                      requested_by, requested_at)
+               VALUES (%(action)s, %(permission)s, %(payload)s, %(subject)s, %(summary)s, %(effects)s, %(before)s,
+                       %(after)s, %(user_id)s, %(admin_id)s, %(now)s)
+               RETURNING *, id AS approval_id""",
             action=self.name,
             permission=self.permission,
             payload=db.jsonb(payload),
+            subject=subject,
             summary=summary,
+            effects=list(effects),
             before=db.jsonb(before),
             after=db.jsonb(after),
             user_id=user_id,
             admin_id=admin.id,
             now=clock.now(),
         )
-        subject = f"approval:{approval_id}"
-        audit.record(
-            conn, clock, admin.id, f"{self.name}.request", subject, user_id=user_id, before=before, after=after
-        )
-        return ApprovalRequested(approval_id=approval_id)
+        _log(conn, clock, admin, approval, "request")
+        return ApprovalRequested(approval_id=approval.approval_id)
 
     def reject_pending(self, conn: Connection, runtime: Runtime, admin: Admin, note: str, **payload: object) -> None:
         """For requests whose payload has these values, and that events have overtaken."""
@@ -130,18 +144,19 @@ def approve(conn: Connection, runtime: Runtime, admin: Admin, approval_id: int) 
         raise SelfApproval
     if approval.status is ApprovalStatus.APPROVED:
         return approval
-    approval = _decide(conn, runtime.clock, admin, approval, ApprovalStatus.APPROVED, None)
+    approval = _decided(runtime.clock, admin, approval, ApprovalStatus.APPROVED)
     action = _action(runtime, approval)
     try:
         get_active_admin(conn, approval.requested_by).require(action.permission)
     except (Unauthenticated, Forbidden):
         raise RequesterRevoked from None
     try:
-        action.execute(conn, runtime, approval, _payload(conn, action, approval_id))
+        result = action.execute(conn, runtime, approval, _payload(conn, action, approval_id)) or Result()
     except VersionConflict as conflict:
         message = "This has been changed since the request was made. Reject the request, and ask again."
         raise type(conflict)(message) from None
-    return approval
+    done = {"subject": result.subject or approval.subject, "outcome": result.outcome}
+    return _close(conn, runtime.clock, admin, approval.model_copy(update=done), "approve", result.before)
 
 
 def reject(conn: Connection, runtime: Runtime, admin: Admin, approval_id: int, note: str) -> Approval:
@@ -149,7 +164,8 @@ def reject(conn: Connection, runtime: Runtime, admin: Admin, approval_id: int, n
     approval = _lock(conn, runtime, admin, approval_id)
     if approval.status is ApprovalStatus.REJECTED:
         return approval
-    approval = _decide(conn, runtime.clock, admin, approval, ApprovalStatus.REJECTED, note)
+    approval = _decided(runtime.clock, admin, approval, ApprovalStatus.REJECTED)
+    approval = _close(conn, runtime.clock, admin, approval.model_copy(update={"note": note}), "reject")
     action = _action(runtime, approval)
     if action.on_reject:
         action.on_reject(conn, runtime, approval, _payload(conn, action, approval_id))
@@ -187,30 +203,37 @@ def _lock(conn: Connection, runtime: Runtime, admin: Admin, approval_id: int) ->
     return approval
 
 
-def _decide(
-    conn: Connection, clock: Clock, admin: Admin, approval: Approval, status: ApprovalStatus, note: str | None
-) -> Approval:
+def _decided(clock: Clock, admin: Admin, approval: Approval, status: ApprovalStatus) -> Approval:
+    """Not yet stored: a decided row can never change, so it is written once its outcome is known."""
     if approval.status is not ApprovalStatus.PENDING:
         raise ApprovalDecided
+    return approval.model_copy(update={"status": status, "decided_by": admin.id, "decided_at": clock.now()})
+
+
+def _close(
+    conn: Connection, clock: Clock, admin: Admin, approval: Approval, verb: str, before: object = None
+) -> Approval:
+    db.execute(
+        conn,
+        """UPDATE approvals SET status = %(status)s, decided_by = %(decided_by)s, decided_at = %(decided_at)s,
+                                note = %(note)s, subject = %(subject)s, outcome = %(outcome)s
+           WHERE id = %(approval_id)s""",
+        **dict(approval),
+    )
+    _log(conn, clock, admin, approval, verb, before)
+    return approval
+
+
+def _log(conn: Connection, clock: Clock, admin: Admin, approval: Approval, verb: str, before: object = None) -> None:
     audit.record(
         conn,
         clock,
         admin.id,
-        f"{approval.action}.{'approve' if status is ApprovalStatus.APPROVED else 'reject'}",
-        f"approval:{approval.approval_id}",
+        f"{approval.action}.{verb}",
+        approval.subject or f"approval:{approval.approval_id}",
         user_id=approval.user_id,
-        reason=note,
-        before=approval.before,
+        reason=approval.note,
+        before=before or approval.before,
         after=approval.after,
-    )
-    return db.fetch_one(
-        conn,
-        Approval,
-        """UPDATE approvals SET status = %(status)s, decided_by = %(admin_id)s, decided_at = %(now)s, note = %(note)s
-           WHERE id = %(id)s RETURNING *, id AS approval_id""",
-        id=approval.approval_id,
-        status=status,
-        admin_id=admin.id,
-        now=clock.now(),
-        note=note,
+        approval_id=approval.approval_id,
     )

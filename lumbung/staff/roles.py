@@ -10,9 +10,9 @@ from lumbung.core import db
 from lumbung.core.clock import Clock
 from lumbung.core.runtime import Runtime
 from lumbung.core.versions import ABSENT, Edit, Versioned
-from lumbung.staff import audit
+from lumbung.staff import audit, wording
 from lumbung.staff.admins import OWNER_ROLE, Admin
-from lumbung.staff.approvals import Action, Approval, ApprovalRequested
+from lumbung.staff.approvals import Action, Approval, ApprovalRequested, Result
 from lumbung.staff.errors import NothingToChange, RoleFixed, RoleInUse, RoleNameTaken, RoleNotFound
 from lumbung.staff.permissions import EVERY_PERMISSION, Permission
 
@@ -51,10 +51,32 @@ def request_save(conn: Connection, clock: Clock, admin: Admin, draft: RoleDraft)
         raise RoleFixed
     if role and draft.version and set(role.permissions) == set(draft.permissions):
         raise NothingToChange
-    before = role and {"permissions": role.permissions}
-    summary = f"{'Change' if before else 'Create'} the role {draft.name}"
-    after = {"permissions": [permission for permission in Permission if permission in draft.permissions]}
-    return SAVE.request(conn, clock, admin, draft, summary=summary, before=before, after=after)
+    old, new = role.permissions if role else [], [each for each in Permission if each in draft.permissions]
+    effects = [
+        f"It {verb}: {wording.listed(map(wording.spoken, changed))}."
+        for verb, changed in (("gains", [p for p in new if p not in old]), ("loses", [p for p in old if p not in new]))
+        if role and changed
+    ]
+    holders = db.column(
+        conn,
+        "SELECT username FROM admins JOIN admin_roles ON admin_id = id WHERE role = %(name)s ORDER BY 1",
+        name=draft.name,
+    )
+    return SAVE.request(
+        conn,
+        clock,
+        admin,
+        draft,
+        subject=f"role:{draft.name}",
+        summary=f"{'Change' if role else 'Create'} the role {draft.name}",
+        effects=[
+            *effects,
+            f"Its permissions are then: {wording.listed(map(wording.spoken, new))}.",
+            f"This applies at once to {wording.listed(holders)}." if holders else "No admin has this role yet.",
+        ],
+        before=role and {"permissions": old},
+        after={"permissions": new},
+    )
 
 
 def delete_role(conn: Connection, clock: Clock, admin: Admin, name: str) -> None:
@@ -79,8 +101,8 @@ def _lock_as_read(conn: Connection, draft: RoleDraft) -> Role | None:
     return role
 
 
-def _save(conn: Connection, runtime: Runtime, approval: Approval, draft: RoleDraft) -> None:
-    _lock_as_read(conn, draft)
+def _save(conn: Connection, runtime: Runtime, approval: Approval, draft: RoleDraft) -> Result:
+    role = _lock_as_read(conn, draft)
     db.execute(
         conn,
         """INSERT INTO roles VALUES (%(name)s, %(permissions)s)
@@ -88,6 +110,7 @@ def _save(conn: Connection, runtime: Runtime, approval: Approval, draft: RoleDra
         name=draft.name,
         permissions=sorted(set(map(str, draft.permissions))),
     )
+    return Result(before=role and {"permissions": role.permissions})
 
 
 SAVE = Action("role.save", Permission.STAFF_MANAGE, RoleDraft, _save)

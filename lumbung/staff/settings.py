@@ -13,9 +13,9 @@ from lumbung.core.settings.errors import SettingChanged, SettingNotFound
 from lumbung.core.settings.schemas import Setting
 from lumbung.core.terms import TermsChange
 from lumbung.messaging.inbox import announcements
-from lumbung.staff import audit
+from lumbung.staff import audit, wording
 from lumbung.staff.admins import Admin
-from lumbung.staff.approvals import Action, Approval
+from lumbung.staff.approvals import Action, Approval, Result
 from lumbung.staff.permissions import Permission
 
 
@@ -70,13 +70,36 @@ def save_setting(conn: Connection, runtime: Runtime, admin: Admin, draft: Settin
         return SettingSaved(version=version, approval_id=None)
     new.check_change(conn, old)
     if new.needs_approval:
-        summary = f"Change the setting {draft.key}"
-        requested = SAVE.request(conn, runtime.clock, admin, draft, summary=summary, before=old, after=new)
+        changed = wording.listed(wording.spoken(name) for name, value in new if getattr(old, name) != value)
+        requested = SAVE.request(
+            conn,
+            runtime.clock,
+            admin,
+            draft,
+            subject=f"setting:{draft.key}",
+            summary=f"Change the setting {draft.key}: {changed}",
+            effects=_timing(conn, runtime, new),
+            before=old,
+            after=new,
+        )
         return SettingSaved(version=version, approval_id=requested.approval_id)
     audit.record(conn, runtime.clock, admin.id, SAVE.name, f"setting:{draft.key}", before=old, after=new)
     version = announcements.change_setting(conn, runtime.clock, new, read_version=version)
     upcoming = view_setting(conn, runtime, draft.key).upcoming
     return SettingSaved(version=version, approval_id=None, changed=new != old, upcoming=upcoming)
+
+
+def _timing(conn: Connection, runtime: Runtime, new: Setting) -> list[str]:
+    stored, period = store.load(conn, type(new)), new.notice_period
+    waiting = period.announce(stored.value, stored.announced, new, runtime.clock.now()) if period else []
+    if not (period and waiting):
+        return ["It applies from the approval."]
+    worse = wording.listed(wording.spoken(change.field) for change in waiting)
+    days = wording.count(period.length.days, "day")
+    return [
+        f"Worse for holders: {worse}. That starts only {days} after all of them are told.",
+        "Any other change applies from the approval.",
+    ]
 
 
 def _model(catalog: Catalog, key: str) -> type[Setting]:
@@ -92,9 +115,15 @@ def _parse(catalog: Catalog, draft: SettingDraft) -> Setting:
         raise InvalidRequest(describe_invalid(error)[:1000], field="value") from None
 
 
-def _save_approved(conn: Connection, runtime: Runtime, approval: Approval, draft: SettingDraft) -> None:
+def _save_approved(conn: Connection, runtime: Runtime, approval: Approval, draft: SettingDraft) -> Result:
     # Notice runs from the approval, since holders see nothing of a request.
     announcements.change_setting(conn, runtime.clock, _parse(runtime.catalog, draft), read_version=draft.version)
+    starts = [change.starts_at for change in view_setting(conn, runtime, draft.key).upcoming]
+    if starts:
+        return Result(
+            f"What is worse for holders is announced, and is in force by {runtime.clock.describe(max(starts))}."
+        )
+    return Result("It is in force.")
 
 
 SAVE = Action("setting.save", Permission.SETTINGS_MANAGE, SettingDraft, _save_approved)

@@ -6,9 +6,11 @@ from lumbung.ledger.books import Books
 from lumbung.ledger.mutations import BizType
 from lumbung.messaging import notices
 from lumbung.messaging.notice_texts import NoticeKind
+from lumbung.staff import wording
 from lumbung.staff.approvals import Approval
 from lumbung.treasury.orders import operations
 from lumbung.treasury.orders.grants import Goodwill
+from lumbung.treasury.orders.service import shifts
 from lumbung.vaults import service as vaults
 from lumbung.vaults.plan import Plan
 from lumbung.vaults.schemas import Origin
@@ -19,8 +21,11 @@ class VaultGrant(Goodwill):
 
     plan: Plan
 
-    def describe(self, conn: Connection) -> str:
-        return f"Grant user {self.user_id} a vault of {format_amount(self.amount)} COIN on the plan {self.plan.name}"
+    def describe(self, conn: Connection, coin_idr: int) -> str:
+        return f"Grant a vault of {wording.coin(self.amount)} to {wording.user(conn, self.user_id)}"
+
+    def effects(self, conn: Connection, books: Books) -> list[str]:
+        return [*shifts(books, reserve=-self.amount), self.plan.describe(), "It cannot be taken back or delayed."]
 
     def carry_out(self, conn: Connection, clock: Clock, approval: Approval, books: Books) -> None:
         (vault,) = vaults.open_vaults(conn, clock, Origin.GRANT, self.plan, [(self.user_id, self.amount)])

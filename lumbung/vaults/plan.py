@@ -5,7 +5,7 @@ from typing import Annotated, Self
 from pydantic import Field, model_validator
 
 from lumbung.core.meanings import Unit
-from lumbung.core.money import ZERO, NonNegativeAmount, PositiveAmount
+from lumbung.core.money import ZERO, NonNegativeAmount, PositiveAmount, format_amount
 from lumbung.core.records import Input, Name, Reason
 
 PERIODS_MAX = 400
@@ -37,6 +37,11 @@ class Plan(Input):
         if (last_day := self.first_wait_days + (periods - 1) * self.period_days) > DAYS_MAX:
             raise ValueError(f"the plan ends on day {last_day}; it must end by day {DAYS_MAX}")
         return self
+
+    def describe(self) -> str:
+        first = f"{format_amount(self.first_ratio * 100)}% on day {self.first_wait_days}"
+        later = f", then {format_amount(self.step_ratio * 100)}% every {self.period_days} days"
+        return f"The plan {self.name} pays {first}{later if self.first_ratio < 1 else ''}."
 
     def ratio_by(self, day: int) -> Decimal:
         if day < self.first_wait_days:

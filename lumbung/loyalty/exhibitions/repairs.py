@@ -21,7 +21,7 @@ from lumbung.loyalty.ladders import Ladder
 from lumbung.loyalty.levels import rules
 from lumbung.staff import admins, audit
 from lumbung.staff.admins import Admin
-from lumbung.staff.approvals import Action, Approval
+from lumbung.staff.approvals import Action, Approval, Result
 from lumbung.staff.permissions import Permission
 
 REPAIR_WORKFLOW = WorkflowKind(
@@ -161,19 +161,26 @@ def _ask(conn: Connection, clock: Clock, repair: Repair, found: Sequence[Differe
         ((repair.repair_id, repair.preview + 1, *dict(each).values()) for each in found),
     )
     again = " again, since the data moved after the last preview" if repair.preview else ""
+    counts = {
+        "reset_without_exhibitions": repair.reset_without_exhibitions,
+        "user_totals": sum(each.total is Total.USER for each in found),
+        "season_totals": sum(each.total is Total.SEASON for each in found),
+        "levels_lowered": sum(each.level_after != each.level_before for each in found),
+        "points_taken_back": sum(each.points_back for each in found),
+    }
     asked = REPAIR.request(
         conn,
         clock,
         requester,
         RepairRef(repair_id=repair.repair_id),
+        subject=f"repair:{repair.repair_id}",
         summary=f"Approve exhibition repair {repair.repair_id}{again}: {repair.reason}",
-        after={
-            "reset_without_exhibitions": repair.reset_without_exhibitions,
-            "user_totals": sum(each.total is Total.USER for each in found),
-            "season_totals": sum(each.total is Total.SEASON for each in found),
-            "levels_lowered": sum(each.level_after != each.level_before for each in found),
-            "points_taken_back": sum(each.points_back for each in found),
-        },
+        effects=[
+            f"Totals of hours that are recounted: {counts['user_totals']:,} of users, {counts['season_totals']:,} of seasons.",
+            f"Levels that change: {counts['levels_lowered']:,}. Points taken back: {counts['points_taken_back']:,}.",
+            "The repair's page lists each difference, and whose it is.",
+        ],
+        after=counts,
     )
     db.execute(
         conn,
@@ -189,9 +196,10 @@ def _finish(conn: Connection, clock: Clock, repair_id: int, status: RepairStatus
     db.execute(conn, sql, id=repair_id, status=status, now=clock.now())
 
 
-def _approved(conn: Connection, runtime: Runtime, approval: Approval, ref: RepairRef) -> None:
+def _approved(conn: Connection, runtime: Runtime, approval: Approval, ref: RepairRef) -> Result:
     db.execute(conn, "UPDATE exhibition_repairs SET status = 'APPROVED' WHERE id = %(id)s", id=ref.repair_id)
     outbox.wake(conn, REPAIR_WORKFLOW, [ref.repair_id])
+    return Result("The repair is applied next. If the hours have moved since the preview, it asks again.")
 
 
 def _rejected(conn: Connection, runtime: Runtime, approval: Approval, ref: RepairRef) -> None:

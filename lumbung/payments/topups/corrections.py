@@ -26,8 +26,9 @@ from lumbung.payments.topups.schemas import Payment, PaymentStatus
 from lumbung.payments.withdrawals import hold
 from lumbung.payments.workflow_kinds import REFUND_WORKFLOW
 from lumbung.providers.payment import Outcome, Refund
+from lumbung.staff import wording
 from lumbung.staff.admins import Admin
-from lumbung.staff.approvals import Action, Approval, ApprovalRequested
+from lumbung.staff.approvals import Action, Approval, ApprovalRequested, Result
 from lumbung.staff.permissions import Permission
 from lumbung.treasury.costs import reserve_then_shortfall
 
@@ -62,14 +63,16 @@ class _Asked(Input):
 
 
 def request_resolution(runtime: Runtime, admin: Admin, request: SuspenseResolution) -> ApprovalRequested:
-    def check(conn: Connection, payment: Payment, known: list[Refund]) -> None:
+    def check(conn: Connection, payment: Payment, known: list[Refund]) -> list[str]:
         _require_suspended(payment)
         if any(refund.outcome is Outcome.PENDING for refund in known):
             raise RefundUnderWay
         if request.resolution is Resolution.PAYOUT:
             refunds.payers_account(conn, runtime.keyring, payment)
         if request.resolution is Resolution.CREDIT:
-            booking.require_creditable(conn, payment)
+            _, credited = booking.require_creditable(conn, payment)
+            return [f"The payer's balance rises by {wording.coin(credited)}."]
+        return ["The provider is asked to send the money back. No balance changes."]
 
     if request.resolution is Resolution.CREDIT:
         return _request(runtime, admin, request, CREDIT, check, "Credit {} from suspense to its payer")
@@ -78,10 +81,12 @@ def request_resolution(runtime: Runtime, admin: Admin, request: SuspenseResoluti
 
 
 def request_reversal(runtime: Runtime, admin: Admin, request: Reversal) -> ApprovalRequested:
-    def check(conn: Connection, payment: Payment, _known: list[Refund]) -> None:
-        _split_reversal(conn, runtime, payment, request.accept_loss)
+    def check(conn: Connection, payment: Payment, _known: list[Refund]) -> list[str]:
+        _, from_wallet, lost = _split_reversal(conn, runtime, payment, request.accept_loss)
+        loss = [f"The wallet lacks {wording.coin(lost)}, which is the operator's loss."] if lost else []
+        return [f"{wording.coin(from_wallet)} is taken from the payer's wallet.", *loss]
 
-    summary = "Reverse the credit of {}, which the provider took back. What the wallet lacks is the operator's loss"
+    summary = "Reverse the credit of {}, which the provider took back"
     return _request(runtime, admin, request, REVERSE, check, summary)
 
 
@@ -90,7 +95,7 @@ def _request(
     admin: Admin,
     request: Correction,
     action: Action[_Asked],
-    check: Callable[[Connection, Payment, list[Refund]], None],
+    check: Callable[[Connection, Payment, list[Refund]], list[str]],  # gives the effects
     summary: str,
 ) -> ApprovalRequested:
     admin.require(action.permission)
@@ -100,7 +105,10 @@ def _request(
         payment, known = refunds.ask_provider(runtime, payment)
 
     def ask(_receipt_id: int) -> ApprovalRequested:
-        check(conn, payment, known)
+        effects, at_stake = check(conn, payment, known), _at_stake(payment)
+        is_rupiah = payment.paid_currency == "IDR"
+        amount = wording.rupiah(at_stake) if is_rupiah else wording.coin(at_stake, payment.paid_currency)
+        payer = wording.user(conn, payment.user_id) if payment.user_id else "an unknown payer"
         return action.request(
             conn,
             runtime.clock,
@@ -111,7 +119,9 @@ def _request(
                 as_payout=isinstance(request, SuspenseResolution) and request.resolution is Resolution.PAYOUT,
                 **request.model_dump(include={"accept_loss"}),
             ),
-            summary=summary.format(f"{payment.paid_currency} {format_amount(_at_stake(payment))}"),
+            subject=f"payment:{payment.payment_id}",
+            summary=summary.format(f"{amount} paid by {payer}"),
+            effects=effects,
             before=payment.model_dump(mode="json", include={"payment_id", "order_no", "status", "problem", "amount"}),
             after=request.model_dump(mode="json", exclude={"request_id"}),
             user_id=payment.user_id,
@@ -157,7 +167,7 @@ def _credit(conn: Connection, runtime: Runtime, approval: Approval, asked: _Aske
     booking.credit(conn, runtime.clock, payment, Account.SUSPENSE)
 
 
-def _refund(conn: Connection, runtime: Runtime, approval: Approval, asked: _Asked) -> None:
+def _refund(conn: Connection, runtime: Runtime, approval: Approval, asked: _Asked) -> Result:
     hold.require_off(conn)
     payment = queries.lock_payment(conn, asked.payment_id)
     _require_suspended(payment)
@@ -173,6 +183,7 @@ def _refund(conn: Connection, runtime: Runtime, approval: Approval, asked: _Aske
         **refunds.destination_columns(runtime.keyring, payment, to),
     )
     outbox.wake(conn, REFUND_WORKFLOW, [payment.payment_id])
+    return Result("The refund is ordered. The payment's page shows when the provider has made it.")
 
 
 def _reverse(conn: Connection, runtime: Runtime, approval: Approval, asked: _Asked) -> None:

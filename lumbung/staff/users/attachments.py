@@ -1,18 +1,23 @@
 """Giving a locked-out holder a new address or number."""
 
+from datetime import timedelta
+
 from sqlalchemy import Connection
 
 from lumbung.accounts import identities, users
 from lumbung.accounts.attachments import service as attachments
+from lumbung.accounts.attachments.schemas import WAIT
 from lumbung.accounts.open_business import open_business
 from lumbung.accounts.users import UserStatus
 from lumbung.core.identities import Target, parse_identity
 from lumbung.core.runtime import Runtime
-from lumbung.staff import scope
+from lumbung.staff import scope, wording
 from lumbung.staff.admins import Admin
-from lumbung.staff.approvals import Action, Approval, ApprovalRequested
+from lumbung.staff.approvals import Action, Approval, ApprovalRequested, Result
 from lumbung.staff.permissions import Permission
 from lumbung.staff.users.service import UserChange, lock_active, log_change
+
+_WAIT = f"{WAIT // timedelta(hours=1)} hours"
 
 
 class Attachment(UserChange):
@@ -27,13 +32,21 @@ def request_attachment(conn: Connection, runtime: Runtime, admin: Admin, attachm
     # The approval checks this for everyone. Here it would let a scoped admin look up other people's numbers.
     if admin.scope_user_id is None:
         attachments.require_possible(conn, attachment.user_id, identity)
+    whom = wording.user(conn, attachment.user_id)
+    replaced = [held for held in identities.identities_of(conn, attachment.user_id) if held.kind is identity.kind]
     return ATTACH_IDENTITY.request(
         conn,
         runtime.clock,
         admin,
         attachment,
-        summary=f"Attach {identity.value} to user {attachment.user_id}{', and reopen the account' if reopens else ''}",
-        before=[held for held in identities.identities_of(conn, attachment.user_id) if held.kind is identity.kind],
+        subject=f"user:{attachment.user_id}",
+        summary=f"Attach {identity.value} to {whom}{', and reopen the account' if reopens else ''}",
+        effects=[
+            f"{_WAIT} after the approval, whoever holds {identity.value} can sign in and reset the password.",
+            *(f"It takes the place of {held.value}." for held in replaced),
+            "The holder is told, and can cancel it.",
+        ],
+        before=replaced,
         after={"kind": identity.kind, "value": identity.value, "reason": attachment.reason},
         user_id=attachment.user_id,
     )
@@ -47,9 +60,10 @@ def cancel_attachment(conn: Connection, runtime: Runtime, admin: Admin, change: 
     log_change(conn, runtime.clock, admin, "user.cancel_attachment", change, before, None)
 
 
-def _attach(conn: Connection, runtime: Runtime, approval: Approval, attachment: Attachment) -> None:
+def _attach(conn: Connection, runtime: Runtime, approval: Approval, attachment: Attachment) -> Result:
     _lock_for_attachment(conn, runtime, attachment.user_id)
     attachments.start(conn, runtime, attachment.user_id, parse_identity(attachment.target))
+    return Result(f"Nothing is attached for {_WAIT}, during which the holder can cancel it.")
 
 
 def _lock_for_attachment(conn: Connection, runtime: Runtime, user_id: int) -> bool:

@@ -19,8 +19,9 @@ from lumbung.core.runtime import Runtime
 from lumbung.core.tokens import USER_TOKENS
 from lumbung.messaging import notices
 from lumbung.messaging.notice_texts import NoticeKind
+from lumbung.staff import wording
 from lumbung.staff.admins import Admin
-from lumbung.staff.approvals import Action, Approval, ApprovalRequested
+from lumbung.staff.approvals import Action, Approval, ApprovalRequested, Result
 from lumbung.staff.permissions import Permission
 from lumbung.staff.users.service import UserChange, lock_active, lock_in_scope, log_change, require_sign_out_left
 
@@ -28,6 +29,11 @@ _NOTICES = {
     RestrictionKind.NO_WITHDRAWAL: NoticeKind.WITHDRAWALS_BLOCKED,
     RestrictionKind.DISABLED: NoticeKind.ACCOUNT_DISABLED,
 }
+_IN_WORDS = {
+    RestrictionKind.NO_WITHDRAWAL: ("withdrawal block", "cannot withdraw, pay or top up"),
+    RestrictionKind.DISABLED: ("disabling", "cannot sign in"),
+}
+_ENDLESS = "If the account is empty at the approval, the disabling has no end until money reaches it."
 
 
 class RestrictionChange(UserChange):
@@ -101,19 +107,26 @@ def request_renewal(conn: Connection, clock: Clock, admin: Admin, renewal: Renew
     hold = f" as a legal hold ({renewal.reference})" if renewal.reference else ""
     length = f"until {clock.describe(renewal.expires_at)}" if renewal.expires_at else "for 30 days from approval"
     asked = renewal.model_dump(mode="json", exclude={"user_id"}, exclude_none=True)
+    name, effect = _IN_WORDS[renewal.kind]
     return RENEW_BLOCK.request(
         conn,
         clock,
         admin,
         renewal,
-        summary=f"Renew {renewal.kind} for user {renewal.user_id}{hold}, {length}",
+        subject=f"user:{renewal.user_id}",
+        summary=f"Renew the {name} of {wording.user(conn, renewal.user_id)}{hold}, {length}",
+        effects=[
+            f"The holder {effect}, and any money that they have counts as held money.",
+            *([_ENDLESS] if renewal.kind is RestrictionKind.DISABLED and not (renewal.expires_at or hold) else []),
+            f"They are told, with the reason: {wording.spoken(renewal.reason_code)}.",
+        ],
         before=_renewable(conn, clock, renewal),
         after=asked if renewal.expires_at else asked | {"days": BLOCK_DURATION_MAX.days},
         user_id=renewal.user_id,
     )
 
 
-def _renew(conn: Connection, runtime: Runtime, approval: Approval, renewal: Renewal) -> None:
+def _renew(conn: Connection, runtime: Runtime, approval: Approval, renewal: Renewal) -> Result:
     clock = runtime.clock
     lock_active(conn, renewal.user_id)
     _renewable(conn, clock, renewal)
@@ -121,6 +134,9 @@ def _renew(conn: Connection, runtime: Runtime, approval: Approval, renewal: Rene
     is_block = blocks.is_block(conn, runtime, renewal.user_id, renewal.kind, has_end=has_end)
     expires_at = _end(clock, renewal, clock.now() + BLOCK_DURATION_MAX if is_block else None)
     _set(conn, runtime, renewal, expires_at=expires_at, period_ends_at=expires_at, reference=renewal.reference)
+    return Result(
+        f"It is in force until {clock.describe(expires_at)}." if expires_at else "It is in force, with no end."
+    )
 
 
 def _renewable(conn: Connection, clock: Clock, renewal: Renewal) -> RestrictionDetail | None:

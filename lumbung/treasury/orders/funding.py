@@ -12,6 +12,7 @@ from lumbung.core.records import Name, Reason
 from lumbung.ledger.books import Books, read_books
 from lumbung.ledger.errors import ReserveInsufficient
 from lumbung.ledger.mutations import Account, BizType, move
+from lumbung.staff import wording
 from lumbung.staff.approvals import Approval
 from lumbung.treasury.cash import readings
 from lumbung.treasury.cash import service as cash
@@ -20,7 +21,9 @@ from lumbung.treasury.costs import reserve_then_shortfall
 from lumbung.treasury.errors import CashInsufficient, ShortfallSmaller
 from lumbung.treasury.orders import operations
 from lumbung.treasury.orders.operations import purpose
-from lumbung.treasury.orders.service import Order, require_cash, require_free_reserve
+from lumbung.treasury.orders.service import Order, cost_shifts, place, require_cash, require_free_reserve, shifts
+
+_ONLY_BOOKED = "This only books it: no money is sent."
 
 
 class Funding(Order):
@@ -31,9 +34,14 @@ class Funding(Order):
     reference: Name
     account: CashAccount = CashAccount.PROVIDER
 
-    def describe(self, conn: Connection) -> str:
+    def describe(self, conn: Connection, coin_idr: int) -> str:
         warning = operations.reference_warning(conn, self.reference)
-        return f"Record {format_amount(self.amount)} COIN paid into {self.account}{warning}"
+        return f"Record {wording.banked(self.amount, coin_idr)} paid into {place(self.account)}{warning}"
+
+    def effects(self, conn: Connection, books: Books) -> list[str]:
+        closing = min(self.amount, books.shortfall)
+        moved = shifts(books, **{self.account.lower(): self.amount}, shortfall=-closing, reserve=self.amount - closing)
+        return [*moved, f"It counts as cash only once the {self.account.lower()} shows it."]
 
     def carry_out(self, conn: Connection, clock: Clock, approval: Approval, books: Books) -> None:
         closing = min(self.amount, books.shortfall)
@@ -56,9 +64,12 @@ class Drawing(Order):
     reference: Name
     account: CashAccount = CashAccount.PROVIDER
 
-    def describe(self, conn: Connection) -> str:
+    def describe(self, conn: Connection, coin_idr: int) -> str:
         warning = operations.reference_warning(conn, self.reference)
-        return f"Draw {format_amount(self.amount)} COIN of the reserve from {self.account}{warning}"
+        return f"Draw {wording.banked(self.amount, coin_idr)} of the reserve from {place(self.account)}{warning}"
+
+    def effects(self, conn: Connection, books: Books) -> list[str]:
+        return [*cost_shifts(books, self.amount, self.account), _ONLY_BOOKED]
 
     def check(self, conn: Connection, books: Books) -> None:
         require_free_reserve(books, self.amount)
@@ -93,11 +104,18 @@ class CashMove(Order):
             raise ValueError("from_account and to_account must differ")
         return self
 
-    def describe(self, conn: Connection) -> str:
+    def describe(self, conn: Connection, coin_idr: int) -> str:
         warning = operations.reference_warning(conn, self.reference)
         if self.to_account is CashAccount.BANK and cash.accounts(conn, read_books(conn)).bank.shown is None:
             warning += ". The bank has no recent reading, so it will not count there"
-        return f"Record {format_amount(self.amount)} COIN moved from {self.from_account} to {self.to_account}{warning}"
+        way = f"from {place(self.from_account)} to {place(self.to_account)}"
+        return f"Record {wording.banked(self.amount, coin_idr)} moved {way}{warning}"
+
+    def effects(self, conn: Connection, books: Books) -> list[str]:
+        return [
+            *shifts(books, **{self.from_account.lower(): -self.amount, self.to_account.lower(): self.amount}),
+            _ONLY_BOOKED,
+        ]
 
     def check(self, conn: Connection, books: Books) -> None:
         require_cash(books, self.from_account, self.amount)
@@ -121,8 +139,11 @@ class Loss(Order):
     reason: Reason
     reference: Name | None = None
 
-    def describe(self, conn: Connection) -> str:
-        return f"Write off {format_amount(self.amount)} COIN missing from {self.account}"
+    def describe(self, conn: Connection, coin_idr: int) -> str:
+        return f"Write off {wording.banked(self.amount, coin_idr)} missing from {place(self.account)}"
+
+    def effects(self, conn: Connection, books: Books) -> list[str]:
+        return [*cost_shifts(books, self.amount, self.account), "No holder's balance changes."]
 
     def check(self, conn: Connection, books: Books) -> None:
         require_cash(books, self.account, self.amount)
@@ -141,8 +162,11 @@ class ShortfallCover(Order):
 
     amount: PositiveCoin
 
-    def describe(self, conn: Connection) -> str:
-        return f"Close {format_amount(self.amount)} COIN of the shortfall from the reserve"
+    def describe(self, conn: Connection, coin_idr: int) -> str:
+        return f"Close {wording.coin(self.amount)} of the shortfall from the reserve"
+
+    def effects(self, conn: Connection, books: Books) -> list[str]:
+        return shifts(books, reserve=-self.amount, shortfall=-self.amount)
 
     def check(self, conn: Connection, books: Books) -> None:
         if self.amount > books.shortfall:

@@ -7,14 +7,15 @@ from sqlalchemy import Connection
 from lumbung.core import refs
 from lumbung.core.clock import Clock
 from lumbung.core.meanings import Unit
-from lumbung.core.money import PositiveAmount, PositiveCoin, format_amount
+from lumbung.core.money import PositiveAmount, PositiveCoin
 from lumbung.core.records import Id, Reason
 from lumbung.ledger.books import Books
 from lumbung.ledger.mutations import Account, BizType, Currency, income
+from lumbung.staff import wording
 from lumbung.staff.approvals import Approval
 from lumbung.treasury.orders import operations
 from lumbung.treasury.orders.operations import purpose
-from lumbung.treasury.orders.service import Order, require_free_reserve
+from lumbung.treasury.orders.service import Order, require_free_reserve, shifts
 
 
 class Goodwill(Order):
@@ -24,8 +25,11 @@ class Goodwill(Order):
     amount: PositiveCoin
     reason: Reason
 
-    def describe(self, conn: Connection) -> str:
-        return f"Credit user {self.user_id} with {format_amount(self.amount)} COIN from the reserve"
+    def describe(self, conn: Connection, coin_idr: int) -> str:
+        return f"Credit {wording.user(conn, self.user_id)} with {wording.coin(self.amount)} from the reserve"
+
+    def effects(self, conn: Connection, books: Books) -> list[str]:
+        return [*shifts(books, reserve=-self.amount), "The holder can spend it at once. It cannot be taken back."]
 
     def beneficiary(self, conn: Connection) -> int:
         return self.user_id
@@ -44,8 +48,11 @@ class ConsumeGrant(Goodwill):
 
     amount: Annotated[PositiveAmount, Unit.CONSUME]
 
-    def describe(self, conn: Connection) -> str:
-        return f"Grant user {self.user_id} {format_amount(self.amount)} CONSUME"
+    def describe(self, conn: Connection, coin_idr: int) -> str:
+        return f"Grant {wording.coin(self.amount, Currency.CONSUME)} to {wording.user(conn, self.user_id)}"
+
+    def effects(self, conn: Connection, books: Books) -> list[str]:
+        return ["CONSUME cannot be withdrawn, and costs the reserve nothing. It cannot be taken back."]
 
     def check(self, conn: Connection, books: Books) -> None:
         """CONSUME is not money, so it needs no reserve."""

@@ -4,18 +4,19 @@ from sqlalchemy import Connection
 
 from lumbung.core import db, refs
 from lumbung.core.clock import Clock
-from lumbung.core.money import Amount, format_amount
+from lumbung.core.money import Amount
 from lumbung.core.records import Id, Reason, Record
 from lumbung.ledger.books import Books
 from lumbung.ledger.errors import AlreadyReversed
 from lumbung.ledger.mutations import Account, BizType, Currency, Kind, Mutation
+from lumbung.staff import wording
 from lumbung.staff.approvals import Approval
 from lumbung.treasury.cash.schemas import CashAccount
 from lumbung.treasury.costs import reserve_then_shortfall
 from lumbung.treasury.errors import EntryNotFound, NotReversible
 from lumbung.treasury.orders import operations
 from lumbung.treasury.orders.operations import purpose
-from lumbung.treasury.orders.service import Order, require_cash, require_free_reserve
+from lumbung.treasury.orders.service import Order, cost_shifts, require_cash, require_free_reserve, shifts
 
 _OWN_RECORDS = (BizType.FUNDING, BizType.CASH_MOVE)
 _WHY_NOT = {
@@ -45,11 +46,21 @@ class Reversal(Order):
     entry_id: refs.Entry[Id]
     reason: Reason
 
-    def describe(self, conn: Connection) -> str:
+    def describe(self, conn: Connection, coin_idr: int) -> str:
         mistake = _find(conn, self.entry_id)
-        return (
-            f"Reverse entry {self.entry_id}: {mistake.biz_type} of {format_amount(mistake.amount)} {mistake.currency}"
-        )
+        what = f"{wording.spoken(mistake.biz_type)} of {wording.coin(mistake.amount, mistake.currency)}"
+        whose = f", paid by {wording.user(conn, mistake.user_id)}" if mistake.user_id else ""
+        return f"Reverse entry {self.entry_id}: {what}{whose}"
+
+    def effects(self, conn: Connection, books: Books) -> list[str]:
+        mistake = _find(conn, self.entry_id)
+        amount = mistake.amount
+        if mistake.biz_type is BizType.FUNDING:
+            return cost_shifts(books, amount, CashAccount(mistake.source))
+        if mistake.biz_type is BizType.CASH_MOVE:
+            return shifts(books, **{mistake.source.lower(): -amount, mistake.destination.lower(): amount})
+        cost = shifts(books, reserve=-amount) if mistake.currency is Currency.COIN else []
+        return [f"The holder gets {wording.coin(amount, mistake.currency)} back.", *cost]
 
     def beneficiary(self, conn: Connection) -> int | None:
         return _find(conn, self.entry_id).user_id

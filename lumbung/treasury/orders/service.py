@@ -10,10 +10,11 @@ from lumbung.accounts.users import UserStatus
 from lumbung.core.clock import Clock
 from lumbung.core.errors import Fault, ServiceUnavailable, UserNotFound
 from lumbung.core.idempotency import RepeatableRequest
-from lumbung.core.money import format_amount
+from lumbung.core.money import format_amount, spell_amount
 from lumbung.core.runtime import Runtime
 from lumbung.ledger.books import Books, lock_books, read_books
 from lumbung.ledger.errors import ReserveInsufficient
+from lumbung.staff import wording
 from lumbung.staff.admins import Admin
 from lumbung.staff.approvals import Action, Approval, ApprovalRequested
 from lumbung.staff.permissions import Permission
@@ -22,6 +23,13 @@ from lumbung.treasury.cash import readings
 from lumbung.treasury.cash import service as cash
 from lumbung.treasury.cash.schemas import CashAccount
 from lumbung.treasury.errors import CashInsufficient
+
+_FIGURES = {
+    "provider": "Cash booked at the provider",
+    "bank": "Cash booked at the bank",
+    "reserve": "The operator's reserve",
+    "shortfall": "The shortfall",
+}
 
 
 class Order(RepeatableRequest):
@@ -34,7 +42,10 @@ class Order(RepeatableRequest):
     def action(cls) -> Action[Self]:
         return Action(cls.action_name, Permission.TREASURY_MANAGE, cls, _execute, prepare=_read_cash)
 
-    def describe(self, conn: Connection) -> str:
+    def describe(self, conn: Connection, coin_idr: int) -> str:
+        raise NotImplementedError
+
+    def effects(self, conn: Connection, books: Books) -> list[str]:
         raise NotImplementedError
 
     def beneficiary(self, conn: Connection) -> int | None:
@@ -57,7 +68,9 @@ def request(conn: Connection, runtime: Runtime, admin: Admin, order: Order) -> A
         runtime.clock,
         admin,
         order,
-        summary=order.describe(conn),
+        subject=f"user:{user_id}" if user_id else "treasury",
+        summary=order.describe(conn, runtime.config.coin_idr),
+        effects=order.effects(conn, books),
         before=books.model_dump(mode="json", include={"provider", "bank", "reserve", "shortfall", "cash_gap"}),
         after=order.model_dump(mode="json", exclude={"request_id"}, exclude_none=True),
         user_id=user_id,
@@ -93,6 +106,25 @@ def _check(conn: Connection, runtime: Runtime, order: Order, books: Books) -> No
 def _hold_account_open(conn: Connection, user_id: int | None) -> None:
     if user_id is not None and users.keep_status(conn, user_id) is not UserStatus.ACTIVE:
         raise UserNotFound(user_id=user_id)
+
+
+def shifts(books: Books, **changes: Decimal) -> list[str]:
+    """In words, what these changes make of the books' figures of the same names."""
+    return [
+        f"{_FIGURES[name]} goes from {spell_amount(old := getattr(books, name))} to {wording.coin(old + change)}."
+        for name, change in changes.items()
+        if change
+    ]
+
+
+def cost_shifts(books: Books, amount: Decimal, account: CashAccount) -> list[str]:
+    """Cash that is gone: the reserve bears what it can."""
+    borne = min(amount, books.reserve)
+    return shifts(books, **{account.lower(): -amount}, reserve=-borne, shortfall=amount - borne)
+
+
+def place(account: CashAccount) -> str:
+    return f"the {account.lower()} account"
 
 
 def require_free_reserve(books: Books, amount: Decimal) -> None:

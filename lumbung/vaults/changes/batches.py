@@ -10,8 +10,9 @@ from lumbung.core.errors import NotFound
 from lumbung.core.outbox import TaskQueue, WorkflowKind
 from lumbung.core.paging import Listing
 from lumbung.core.runtime import Runtime
+from lumbung.staff import wording
 from lumbung.staff.admins import Admin
-from lumbung.staff.approvals import Action, Approval
+from lumbung.staff.approvals import Action, Approval, Result
 from lumbung.staff.permissions import Permission
 from lumbung.vaults import queries
 from lumbung.vaults.changes.applying import save_changed
@@ -31,7 +32,7 @@ _MASS_CHANGES = """
     FROM vault_changes JOIN approvals ON id = approval_id"""
 
 
-def _start(conn: Connection, runtime: Runtime, approval: Approval, change: AnyChange) -> None:
+def _start(conn: Connection, runtime: Runtime, approval: Approval, change: AnyChange) -> Result:
     """Locks no vault. A plan that is behind any of theirs is refused now, while the approver is there to hear it."""
     now = runtime.clock.now()
     plans = db.rows(
@@ -43,16 +44,18 @@ def _start(conn: Connection, runtime: Runtime, approval: Approval, change: AnyCh
     )
     for one_of_each_plan in queries.read_vaults(conn, [first_id for first_id, _, _ in plans]):
         change.apply(one_of_each_plan, now)
+    vaults = sum(count for _, _, count in plans)
     db.execute(
         conn,
         """INSERT INTO vault_changes (approval_id, last_vault_id, vaults, started_at)
            VALUES (%(id)s, %(last_vault_id)s, %(vaults)s, %(now)s)""",
         id=approval.approval_id,
         last_vault_id=max((last_id for _, last_id, _ in plans), default=0),
-        vaults=sum(count for _, _, count in plans),
+        vaults=vaults,
         now=now,
     )
     outbox.wake(conn, VAULT_CHANGE_WORKFLOW, [approval.approval_id])
+    return Result(f"It is being applied to {wording.count(vaults, 'vault')}. Mass changes shows how far it has come.")
 
 
 MASS_ACTIONS: dict[type[AnyChange], Action[AnyChange]] = {

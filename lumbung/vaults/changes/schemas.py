@@ -42,6 +42,9 @@ class BringForward(Change):
     def describe(self) -> str:
         return f"Bring forward by {self.days} days"
 
+    def effect(self) -> str:
+        return f"Every date that is left comes {self.days} days sooner, and what is then due becomes spendable."
+
 
 class ReleaseAll(Change):
     def apply(self, vault: Vault, now: datetime) -> Vault:
@@ -49,6 +52,9 @@ class ReleaseAll(Change):
 
     def describe(self) -> str:
         return "Release everything"
+
+    def effect(self) -> str:
+        return "All of it becomes spendable, and can be withdrawn."
 
 
 class ChangePlan(Change, Edit):
@@ -65,6 +71,9 @@ class ChangePlan(Change, Edit):
 
     def describe(self) -> str:
         return f"Move to the plan {self.plan.name}"
+
+    def effect(self) -> str:
+        return self.plan.describe()
 
 
 class PlannedVault(Versioned):

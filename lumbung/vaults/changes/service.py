@@ -4,7 +4,7 @@ from lumbung.core import db, sql
 from lumbung.core.clock import Clock
 from lumbung.core.errors import Forbidden
 from lumbung.core.money import format_amount
-from lumbung.staff import audit, scope
+from lumbung.staff import audit, scope, wording
 from lumbung.staff.admins import Admin
 from lumbung.vaults import queries
 from lumbung.vaults.changes.applying import SCHEDULE_COLUMNS, save_changed
@@ -24,9 +24,9 @@ def change_vaults(conn: Connection, clock: Clock, admin: Admin, change: AnyChang
             return ChangeResult(approval_id=None, changed=_change_one(conn, clock, admin, change, ids[0]))
     if admin.scope_user_id is not None:
         raise Forbidden("An admin with a data scope changes one vault at a time.")
-    ((count, unreleased),) = db.rows(
+    ((count, holders, unreleased),) = db.rows(
         conn,
-        """SELECT count(*), coalesce(sum(total - released), 0) FROM vaults
+        """SELECT count(*), count(DISTINCT user_id), coalesce(sum(total - released), 0) FROM vaults
            WHERE next_release_at IS NOT NULL AND (%(ids)s::bigint[] IS NULL OR id = ANY (%(ids)s::bigint[]))""",
         ids=ids,
     )
@@ -35,7 +35,13 @@ def change_vaults(conn: Connection, clock: Clock, admin: Admin, change: AnyChang
         clock,
         admin,
         change,
-        summary=f"{change.describe()}: {'all ' if ids is None else ''}{count} open vaults",
+        subject="vaults",
+        summary=f"{change.describe()}: {'all ' if ids is None else ''}{wording.count(count, 'open vault')}",
+        effects=[
+            f"They belong to {wording.count(holders, 'holder')}, and have {wording.coin(unreleased)} left to release.",
+            change.effect(),
+            "Nobody can stop or undo it.",
+        ],
         before={"open_vaults": count, "unreleased": format_amount(unreleased)},
         after=change.model_dump(mode="json", exclude={"request_id"}, exclude_none=True),
     )
