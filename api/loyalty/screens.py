@@ -1,11 +1,21 @@
 from functools import partial
 
 from api.screens import words
-from api.screens.kinds import NEW_SECRET, Action, Page, Screen, Table, status_in
+from api.screens.kinds import NEW_SECRET, Action, Caution, Page, Screen, Table, saved_with_notice, status_in
+from lumbung.loyalty.rewards.schemas import RewardJob, RewardStatus
 
 _named = partial(Page, heading=lambda record: record.name)
 _on_partner = partial(Action, about="partner_id", subject="partner/detail")
 _GIFT_NOTICE = "A higher price or a lower share is announced and starts a day later. Until then the old one applies."
+
+
+def _retried(reward: RewardJob) -> str:
+    if reward.status is RewardStatus.DELIVERED:
+        return "The reward is delivered."
+    if reward.status is RewardStatus.REVERSED:
+        return Caution("Nothing changed: the reward has been reversed.")
+    return Caution(f"The reward is still not delivered: {reward.problem or 'it waits its turn'}.")
+
 
 SCREENS: list[Screen] = [
     Table("level/ladders", "Rules", columns="ladder, version, levels, saved_by, saved_at", opens="level/rules"),
@@ -27,6 +37,7 @@ SCREENS: list[Screen] = [
         subject="level/rules",
         edits=True,
         then="level/rules",
+        done="Saved. Levels that users hold stay as they are until a rebuild.",
     ),
     Table("level/standings", "Standings", about="user_id", columns="ladder, user_id, scope, level, total"),
     Table(
@@ -82,7 +93,7 @@ SCREENS: list[Screen] = [
         about="reward_id",
         offered=status_in("PENDING", "FAILED"),
         at_once=True,
-        done="It is being tried again.",
+        done=_retried,
     ),
     Table("reward/inventory", "Inventory", about="user_id", columns="name, type, acquired_at, expires_at"),
     Table(
@@ -121,7 +132,7 @@ SCREENS: list[Screen] = [
         "Adjust points",
         about="user_id",
         intro="A negative change takes points away.",
-        done="The points are adjusted.",
+        done=lambda reply: f"The points are adjusted. The user now has {reply.balance:,}.",
     ),
     Table(
         "gift/list",
@@ -132,7 +143,15 @@ SCREENS: list[Screen] = [
     ),
     _named("gift/detail", "Gift", about="gift_id", buttons="gift/update", intro=_GIFT_NOTICE),
     Action("gift/create", "New gift"),
-    Action("gift/update", "Edit", about="gift_id", subject="gift/detail", edits=True, intro=_GIFT_NOTICE),
+    Action(
+        "gift/update",
+        "Edit",
+        about="gift_id",
+        subject="gift/detail",
+        edits=True,
+        intro=_GIFT_NOTICE,
+        done=saved_with_notice,
+    ),
     Table(
         "gift/history",
         "Gifts sent",
@@ -154,7 +173,12 @@ SCREENS: list[Screen] = [
     Table("season/list", "Seasons", opens="season/totals", row_buttons="season/close"),
     Table("season/totals", "Hours in the season", about="season_id"),
     Action(
-        "season/close", "Close the season", about="season_id", offered=lambda season: not season.closed_at, grave=True
+        "season/close",
+        "Close the season",
+        about="season_id",
+        offered=lambda season: not season.closed_at,
+        grave=True,
+        done=lambda season: f"Season {season.season_id} is closed.",
     ),
     Table(
         "repair/list",

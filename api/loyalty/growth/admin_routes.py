@@ -5,6 +5,7 @@ from fastapi import APIRouter
 from api.calls import AdminCall, Nothing, needs
 from api.loyalty.growth.app_routes import TrackRef
 from lumbung.core.paging import Items
+from lumbung.core.versions import Versioned
 from lumbung.loyalty.growth import tracks
 from lumbung.loyalty.growth.tracks import TrackEdit, TrackSettings
 from lumbung.staff.permissions import Permission
@@ -12,6 +13,10 @@ from lumbung.staff.permissions import Permission
 router = APIRouter(prefix="/v1/admin/track", tags=["level"])
 
 Manager = Annotated[AdminCall, needs(Permission.LOYALTY_MANAGE)]
+
+
+class EditableTrack(TrackSettings, Versioned):
+    edit_type = TrackEdit
 
 
 @router.post("/list")
@@ -22,13 +27,13 @@ def list_tracks(body: Nothing, call: Manager) -> Items[TrackSettings]:
 
 
 @router.post("/detail")
-def track_detail(body: TrackRef, call: Manager) -> TrackSettings:
+def track_detail(body: TrackRef, call: Manager) -> EditableTrack:
     with call.begin() as conn:
-        return tracks.get(conn, body.track)
+        return EditableTrack.of(tracks.get(conn, body.track))
 
 
 @router.post("/update")
-def update_track(body: TrackEdit, call: Manager) -> TrackSettings:
+def update_track(body: TrackEdit, call: Manager) -> EditableTrack:
     """Users keep their totals, levels and rewards while a track is switched off."""
     with call.begin() as conn:
-        return tracks.update(conn, call.clock, call.admin, body)
+        return EditableTrack.of(tracks.update(conn, call.clock, call.admin, body))

@@ -6,6 +6,7 @@ from api.calls import AdminCall, Done, Nothing, needs
 from lumbung.core import refs
 from lumbung.core.paging import Items, Listing, Window
 from lumbung.core.records import Id, Input
+from lumbung.core.versions import Versioned
 from lumbung.loyalty.ladders import Ladder, Track
 from lumbung.loyalty.levels import queries, rebuilds, rules, tiers
 from lumbung.loyalty.levels.rebuilds import Rebuild, RebuildRequest
@@ -39,6 +40,10 @@ class TierRef(Input):
 
 class RebuildRef(Input):
     rebuild_id: refs.Serial[Id]
+
+
+class EditableTier(Tier, Versioned):
+    edit_type = TierEdit
 
 
 @router.post("/level/ladders")
@@ -88,9 +93,9 @@ def list_tiers(body: TierSearch, call: Manager) -> Items[Tier]:
 
 
 @router.post("/tier/detail")
-def tier_detail(body: TierRef, call: Manager) -> Tier:
+def tier_detail(body: TierRef, call: Manager) -> EditableTier:
     with call.begin() as conn:
-        return tiers.get(conn, body.tier_id)
+        return EditableTier.of(tiers.get(conn, body.tier_id))
 
 
 @router.post("/tier/create")
@@ -100,10 +105,10 @@ def create_tier(body: NewTier, call: Manager) -> Tier:
 
 
 @router.post("/tier/update")
-def update_tier(body: TierEdit, call: Manager) -> Tier:
+def update_tier(body: TierEdit, call: Manager) -> EditableTier:
     """Those who have entered it get a new frame or badge at the next rebuild."""
     with call.begin() as conn:
-        return tiers.update(conn, call.clock, call.admin, body)
+        return EditableTier.of(tiers.update(conn, call.clock, call.admin, body))
 
 
 @router.post("/tier/delete")

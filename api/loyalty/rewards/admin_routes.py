@@ -6,6 +6,7 @@ from api.calls import AdminCall, needs
 from lumbung.core import refs
 from lumbung.core.paging import Listing, Window
 from lumbung.core.records import Id, Input
+from lumbung.core.versions import Versioned
 from lumbung.loyalty.rewards import groups, inventory, queries, resources, service
 from lumbung.loyalty.rewards.groups import Group, GroupEdit, NewGroup
 from lumbung.loyalty.rewards.inventory import InventorySearch, Item
@@ -32,6 +33,14 @@ class RewardRef(Input):
     reward_id: refs.Serial[Id]
 
 
+class EditableGroup(Group, Versioned):
+    edit_type = GroupEdit
+
+
+class EditableResource(Resource, Versioned):
+    edit_type = ResourceEdit
+
+
 @router.post("/resource/list")
 def list_resources(body: ResourceSearch, call: Manager) -> Listing[Resource]:
     with call.begin() as conn:
@@ -39,9 +48,9 @@ def list_resources(body: ResourceSearch, call: Manager) -> Listing[Resource]:
 
 
 @router.post("/resource/detail")
-def resource_detail(body: ResourceRef, call: Manager) -> Resource:
+def resource_detail(body: ResourceRef, call: Manager) -> EditableResource:
     with call.begin() as conn:
-        return resources.get(conn, body.resource_id)
+        return EditableResource.of(resources.get(conn, body.resource_id))
 
 
 @router.post("/resource/create")
@@ -51,10 +60,10 @@ def create_resource(body: NewResource, call: Manager) -> Resource:
 
 
 @router.post("/resource/update")
-def update_resource(body: ResourceEdit, call: Manager) -> Resource:
+def update_resource(body: ResourceEdit, call: Manager) -> EditableResource:
     """The type cannot change."""
     with call.begin() as conn:
-        return resources.update(conn, call.clock, call.admin, body)
+        return EditableResource.of(resources.update(conn, call.clock, call.admin, body))
 
 
 @router.post("/resource-group/list")
@@ -64,9 +73,9 @@ def list_groups(body: Window, call: Manager) -> Listing[Group]:
 
 
 @router.post("/resource-group/detail")
-def group_detail(body: GroupRef, call: Manager) -> Group:
+def group_detail(body: GroupRef, call: Manager) -> EditableGroup:
     with call.begin() as conn:
-        return groups.get(conn, body.group_id)
+        return EditableGroup.of(groups.get(conn, body.group_id))
 
 
 @router.post("/resource-group/create")
@@ -76,10 +85,10 @@ def create_group(body: NewGroup, call: Manager) -> Group:
 
 
 @router.post("/resource-group/update")
-def update_group(body: GroupEdit, call: Manager) -> Group:
+def update_group(body: GroupEdit, call: Manager) -> EditableGroup:
     """Rewards that have not been delivered get the new contents."""
     with call.begin() as conn:
-        return groups.update(conn, call.clock, call.admin, body)
+        return EditableGroup.of(groups.update(conn, call.clock, call.admin, body))
 
 
 @router.post("/reward/list")

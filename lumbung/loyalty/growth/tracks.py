@@ -8,7 +8,8 @@ from sqlalchemy import Connection
 from lumbung.core import db, sql
 from lumbung.core.clock import Clock
 from lumbung.core.meanings import Format
-from lumbung.core.records import Input, Name, Record, Url
+from lumbung.core.records import Name, Record, Url
+from lumbung.core.versions import Edit
 from lumbung.loyalty.ladders import Ladder, Track
 from lumbung.loyalty.rewards.resources import ImageUrl
 from lumbung.staff import audit
@@ -29,7 +30,7 @@ class TrackSettings(TrackDisplay):
     on_profile: bool
 
 
-class TrackEdit(Input):
+class TrackEdit(Edit):
     """A field that is left out stays as it is."""
 
     track: Track
@@ -56,7 +57,9 @@ def get(conn: Connection, track: Ladder) -> TrackSettings:
 
 
 def update(conn: Connection, clock: Clock, admin: Admin, edit: TrackEdit) -> TrackSettings:
-    before, changes = get(conn, edit.track), edit.model_dump(exclude_unset=True)
+    db.execute(conn, "SELECT FROM growth_tracks WHERE track = %(track)s FOR NO KEY UPDATE", track=edit.track)
+    before, changes = get(conn, edit.track), edit.model_dump(exclude={"version"}, exclude_unset=True)
+    edit.require_current(before)
     after = db.fetch_one(conn, TrackSettings, sql.update("growth_tracks", changes, track=edit.track))
     audit.record(conn, clock, admin.id, "track.update", f"track:{edit.track}", before=before, after=after)
     return after

@@ -8,6 +8,7 @@ from sqlalchemy import Connection, text
 from lumbung.core import db, refs, sql
 from lumbung.core.clock import Clock
 from lumbung.core.records import BIGINT_MAX, Id, Input, Name, Record
+from lumbung.core.versions import Edit
 from lumbung.loyalty.ladders import Ladder, Level, Track
 from lumbung.loyalty.levels import rules
 from lumbung.loyalty.levels.errors import TierNotFound, TiersOverlap
@@ -73,7 +74,7 @@ class NewTier(TierFields):
     track: Track
 
 
-class TierEdit(TierFields):
+class TierEdit(TierFields, Edit):
     tier_id: refs.Serial[Id]
 
 
@@ -95,6 +96,7 @@ def create(conn: Connection, clock: Clock, admin: Admin, new: NewTier) -> Tier:
 def update(conn: Connection, clock: Clock, admin: Admin, edit: TierEdit) -> Tier:
     """A field that is left out stays as it is."""
     before = _lock(conn, edit.tier_id)
+    edit.require_current(before)
     edit = edit.model_copy(update=before.model_dump(include=TierEdit.model_fields.keys() - edit.model_fields_set))
     _check(conn, before.track, edit, before)
     db.execute(

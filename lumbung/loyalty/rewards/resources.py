@@ -12,6 +12,7 @@ from lumbung.core.clock import Clock
 from lumbung.core.meanings import Format
 from lumbung.core.paging import Listing, Window
 from lumbung.core.records import Choice, Id, Input, Name, Record, Url
+from lumbung.core.versions import Edit
 from lumbung.loyalty.rewards.errors import ResourceNotFound, WrongResourceType
 from lumbung.staff import audit
 from lumbung.staff.admins import Admin
@@ -49,7 +50,7 @@ class NewResource(ResourceFields):
     type: ResourceType
 
 
-class ResourceEdit(ResourceFields):
+class ResourceEdit(ResourceFields, Edit):
     resource_id: refs.Resource[Id]
 
 
@@ -71,7 +72,9 @@ def create(conn: Connection, clock: Clock, admin: Admin, new: NewResource) -> Re
 
 def update(conn: Connection, clock: Clock, admin: Admin, edit: ResourceEdit) -> Resource:
     """A field that is left out stays as it is."""
+    db.execute(conn, "SELECT FROM resources WHERE id = %(id)s FOR NO KEY UPDATE", id=edit.resource_id)
     before = get(conn, edit.resource_id)
+    edit.require_current(before)
     after = db.fetch_one(
         conn,
         Resource,
