@@ -29,8 +29,8 @@ Path = tuple[str, ...]
 class Conflict:
     """`before` and `after` are the colleague's change. `entered` has it too, except in the fields that both changed."""
 
-    before: dict[str, Any]
-    after: dict[str, Any]
+    before: Any
+    after: Any
     contested: list[Path]
     entered: Entries
     is_read_known: bool
@@ -64,8 +64,10 @@ def merge(visit: Visit, action: Action, fields: Sequence[Field], record: BaseMod
     remember(visit, action, record)
     unasked = record.edit_type.also_sets if read and isinstance(record, Versioned) else ()
     names = [*(field.name for field in shown), *unasked]
-    before, after = ({name: values.get(name) for name in names} for values in (read or typed, saved))
-    return Conflict(before, after, contested, merged, is_read_known=read is not None)
+    sides: list[Any] = [{name: values.get(name) for name in names} for values in (read or typed, saved)]
+    if len(shown) == 1 and shown[0].kind is Kind.GROUP:  # the whole form, so its name says nothing
+        sides = [side[shown[0].name] for side in sides]
+    return Conflict(sides[0], sides[1], contested, merged, is_read_known=read is not None)
 
 
 def require_filled(fields: Sequence[Field], record: BaseModel, entered: Entries) -> None:

@@ -49,6 +49,7 @@ class Page(Screen):
     row_buttons: str = ""
     parts: str = ""  # other pages, shown below it
     workflow: str = ""  # the id of a record's workflow, like "vault-{vault_id}"
+    history: str = ""  # a record's subject in the audit log, like "role:{name}"
     changing: Callable[[Any], bool] = lambda record: False  # while it is, the page refreshes itself
     empty: str = "Nothing here yet."
 

@@ -6,12 +6,20 @@ from lumbung.staff.permissions import Permission
 DIRECTORIES = [
     Directory(
         "admin",
+        "staff/detail",
+        "admin_id",
         rows="SELECT id AS key, username AS name FROM admins",
         picked_with=(Permission.STAFF_MANAGE, Permission.AUDIT_READ),
     ),
     Directory(
-        "role", rows="SELECT name AS key, name FROM roles", picked_with=[Permission.STAFF_MANAGE], has_text_keys=True
+        "role",
+        "role/detail",
+        "name",
+        rows="SELECT name AS key, name FROM roles",
+        picked_with=[Permission.STAFF_MANAGE],
+        has_text_keys=True,
     ),
+    Directory("setting", "setting/get", "key"),
     Directory(
         "approval",
         "approval/detail",

@@ -33,6 +33,7 @@ SCREENS: list[Screen] = [
         heading=lambda setting: words.label(setting.key),
         template="panels/setting.html",
         buttons="setting/save",
+        history="setting:{key}",
     ),
     Action(
         "setting/save",
@@ -60,6 +61,7 @@ SCREENS: list[Screen] = [
         heading=lambda member: member.username,
         columns=_ADMIN_FACTS,
         buttons=_ADMIN_CHANGES,
+        history="admin:{admin_id}",
     ),
     Action("staff/create", "New admin"),
     _on_admin("staff/set-access", "Change access", edits=True),
@@ -87,6 +89,7 @@ SCREENS: list[Screen] = [
         about="name",
         heading=lambda role: role.name,
         buttons="role/save role/delete",
+        history="role:{name}",
     ),
     Action("role/new", "New role", operation="role/save", sends={"version": ABSENT}),
     _on_role("role/save", "Edit", edits=True, offered=lambda role: role.name != OWNER_ROLE),
@@ -136,7 +139,7 @@ SCREENS: list[Screen] = [
         operation="approval/list",
         about="approval_id",
         heading=lambda approval: approval.summary,
-        columns="status, requested_by, requested_at, user_id, decided_by, decided_at, note",
+        columns="status, subject, user_id, requested_by, requested_at, decided_by, decided_at, outcome, note",
         template="panels/approval.html",
     ),
     _on_approval(

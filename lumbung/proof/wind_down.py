@@ -26,7 +26,7 @@ from lumbung.proof.schemas import WindDown, WindDownRequest
 from lumbung.proof.tree import NOBODY, Tree
 from lumbung.staff import audit
 from lumbung.staff.admins import Admin
-from lumbung.staff.approvals import Action, Approval, ApprovalRequested
+from lumbung.staff.approvals import Action, Approval, ApprovalRequested, Result
 from lumbung.staff.permissions import Permission
 
 OPEN_FOR = timedelta(days=1)
@@ -41,7 +41,7 @@ _WIND_DOWNS = """SELECT wind_downs.*, approval_id AS id, as_of
                  FROM wind_downs JOIN proof_snapshots ON snapshot_id = proof_snapshots.id"""
 
 
-def _allow(conn: Connection, runtime: Runtime, approval: Approval, asked: WindDownRequest) -> None:
+def _allow(conn: Connection, runtime: Runtime, approval: Approval, asked: WindDownRequest) -> Result:
     tree = queries.get_tree(conn, service.published(conn, asked.snapshot_id).snapshot_id)
     db.execute(
         conn,
@@ -54,6 +54,7 @@ def _allow(conn: Connection, runtime: Runtime, approval: Approval, asked: WindDo
         approved_by=approval.decided_by,
         expires_at=runtime.clock.now() + OPEN_FOR,
     )
+    return Result("The two of you can download the file for a day.")
 
 
 WIND_DOWN = Action("proof.wind_down", Permission.TREASURY_MANAGE, WindDownRequest, _allow)
@@ -67,7 +68,14 @@ def request(conn: Connection, clock: Clock, admin: Admin, asked: WindDownRequest
         f"Export every holder's name, contacts, balance and payout account: {format_amount(snapshot.owed)} COIN "
         f"owed at {clock.describe(snapshot.as_of)}"
     )
-    return WIND_DOWN.request(conn, clock, admin, pinned, summary=summary, after=pinned)
+    effects = [
+        "For a day, the two of you can download every holder's name, contacts, bank account and what they are owed.",
+        "No money moves. Each download is logged.",
+    ]
+    subject = f"snapshot:{snapshot.snapshot_id}"
+    return WIND_DOWN.request(
+        conn, clock, admin, pinned, subject=subject, summary=summary, effects=effects, after=pinned
+    )
 
 
 def list_approved(conn: Connection, window: Window) -> Listing[WindDown]:

@@ -103,6 +103,26 @@ class TestARelease:
         assert [each["track"] for each in others] == ["CHARM", "GAME"]
         assert sql("SELECT reset_without_exhibitions FROM exhibition_repairs") == [(True,)]
 
+    def test_its_approvals_and_its_log_open_under_their_subjects(self, release, engine, clock, make_admin, visitor):
+        seen = json.loads((release / "replies.json").read_text())
+        clock.moment = datetime.fromisoformat(seen["now"])
+        with engine.begin() as conn:
+            schema.upgrade(conn)
+        admin, subject = make_admin(), f"user:{seen['user_id']}"
+        staff = visitor(admin)
+        [pending] = admin.ok("/v1/admin/approval/list", status="PENDING", approval_id=4)["items"]
+
+        for approval in admin.ok("/v1/admin/approval/list")["items"]:
+            page = staff.open("approval/detail", approval_id=approval["approval_id"])
+            assert (page.status, 'class="changed"' in page.html, "As things stood" in page.html) == (200, False, True)
+        admin.ok("/v1/admin/approval/approve", approval_id=pending["approval_id"])
+
+        logged = {entry["action"]: entry for entry in admin.ok("/v1/admin/audit/list", subject=subject)["items"]}
+        assert logged["user.renew_block.approve"]["decided_by"] == admin.id
+        assert [logged["treasury.grant_vault.approve"][name] for name in ("requested_by", "decided_by")] == [1, 3]
+        assert admin.ok("/v1/admin/audit/list", subject="approval:4")["total"] == 2
+        assert staff.open("audit/list").status == 200
+
     def test_opens_whole_and_goes_on(self, release, runtime, engine, clock, app, settle, sql, make_admin):
         seen = json.loads((release / "replies.json").read_text())
         clock.moment = datetime.fromisoformat(seen["now"])

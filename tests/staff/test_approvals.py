@@ -113,7 +113,7 @@ def test_what_concerns_holders_names_them_and_says_what_is_not_done_at_once(deci
     user = make_user()
     user.ok("/v1/user/update-profile", nickname="Budi")
     holder, name = {"user_id": user.id, "reason": "A dispute"}, f"user {user.id} “Budi”"
-    open_vault(user, "1200"), open_vault(user, "300.5")
+    open_vault(user, "1200"), open_vault(make_user(), "300.5")
 
     attached = decide("user/attach-identity", **holder, target="budi@example.com")
     renewed = decide("user/renew-restriction", **holder, kind="NO_WITHDRAWAL")
@@ -122,5 +122,5 @@ def test_what_concerns_holders_names_them_and_says_what_is_not_done_at_once(deci
     assert said(attached)[:2] == [f"user:{user.id}", f"Attach budi@example.com to {name}"]
     assert attached["outcome"].startswith("Nothing is attached for 72 hours")
     assert renewed["summary"] == f"Renew the withdrawal block of {name}, for 30 days from approval"
-    assert released["effects"][0] == "They belong to 1 holder, and have 1,500.50 COIN left to release."
+    assert released["effects"][0] == "They belong to 2 holders, and have 1,500.50 COIN left to release."
     assert released["outcome"].startswith("It is being applied to 2 vaults.")

@@ -176,7 +176,7 @@ def _ask(conn: Connection, clock: Clock, repair: Repair, found: Sequence[Differe
         subject=f"repair:{repair.repair_id}",
         summary=f"Approve exhibition repair {repair.repair_id}{again}: {repair.reason}",
         effects=[
-            f"Totals of hours that are recounted: {counts['user_totals']:,} of users, {counts['season_totals']:,} of seasons.",
+            f"Totals recounted: {counts['user_totals']:,} of users, {counts['season_totals']:,} of seasons.",
             f"Levels that change: {counts['levels_lowered']:,}. Points taken back: {counts['points_taken_back']:,}.",
             "The repair's page lists each difference, and whose it is.",
         ],

@@ -2,6 +2,6 @@
 
 from migrations.steps import sql_steps
 
-revision = "0034"
-down_revision = "0033"
+revision = "0038"
+down_revision = "0037"
 upgrade, downgrade = sql_steps("approval_subjects")
