@@ -181,7 +181,7 @@ def test_each_slow_resource_refuses_its_excess_while_the_rest_goes_on(make_user,
     for budget, slow, calls, admitted in (
         ("payment_provider", (Xendit, "open_checkout"), top_ups, 12),
         ("exports", (statements, "statement_csv"), [partial(users[0].post, "/v1/asset/statement")] * 16, 2),
-        ("uploads", (images, "thumbnail"), [upload] * 8, 4),
+        ("uploads", (images, "cleaned"), [upload] * 8, 4),
         ("passwords", (passwords, "password_matches"), (sign_ins * 3)[:35], 32),
     ):
         with ThreadPoolExecutor(len(calls)) as threads:

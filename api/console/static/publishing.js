@@ -156,7 +156,7 @@ chooser.addEventListener("change", () => {
   chooser.value = "";
   review();
 });
-addEventListener("beforeunload", (event) => isSending && event.preventDefault());
+addEventListener("beforeunload", (event) => isSending && unsent().length && event.preventDefault());
 
 document.addEventListener("click", async ({ target }) => {
   if (!target.matches("[data-status]")) return;
