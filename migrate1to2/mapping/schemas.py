@@ -4,7 +4,7 @@ from collections.abc import Collection, Iterable
 from decimal import Decimal
 from difflib import get_close_matches
 from typing import Annotated, Any, Literal, Self, get_args
-from zoneinfo import available_timezones
+from zoneinfo import ZoneInfo
 
 from pydantic import Field, StringConstraints, model_validator
 
@@ -46,7 +46,7 @@ class TableMapping(_Section):
 
 class SourceMapping(_Section):
     coin_idr: Annotated[Decimal, Field(gt=0, max_digits=30, decimal_places=8)] | None = None
-    time_zone: str = "UTC"  # of times that are stored without one
+    time_zone: ZoneInfo = ZoneInfo("UTC")  # of times that are stored without one
     skip: list[str] = Field(default_factory=list)
     add_to_balance: list[Text] = Field(default_factory=list)
     leave: list[Text] = Field(default_factory=list)
@@ -58,8 +58,6 @@ class SourceMapping(_Section):
         _require_known(self.skip, get_args(Part), "a part to skip")
         _require_known(self.confirm, OUTCOMES, "an outcome to confirm")
         _require_known(self.tables, TABLES, "a table of the reference schema")
-        if self.time_zone != "UTC" and self.time_zone not in available_timezones():
-            raise ValueError(f"time_zone: {self.time_zone} is not a zone such as Asia/Jakarta")
         for table in self.tables:
             self._check_table(table)
         in_use = {self.column_name("users", name) for name in TABLES["users"].columns if name != "frozen_point"}

@@ -108,7 +108,7 @@ class Layout:
             case "timestamptz":
                 zoned = rf"{name}::text ~ ':[0-9.]+ ?([zZ]|[+-][0-9:]+)'"
                 return f"""CASE WHEN {name}::text ~ '^(0000-|0$)' THEN NULL WHEN {zoned} THEN {text}::timestamptz
-                                ELSE {text}::timestamp AT TIME ZONE {literal(self.mapping.time_zone)} END"""
+                                ELSE {text}::timestamp AT TIME ZONE {literal(self.mapping.time_zone.key)} END"""
             case "int" | "bigint" if raw.type not in _INTEGERS:
                 return f"{_without_zero_decimals(text)}::{kind}"
         # Through text, a float keeps the digits that 1.0 showed.

@@ -27,7 +27,7 @@ from tests.support.legacy import mapping
         ("coin_idr = 15.000", "Write 15000 or 15.0000"),
         ("coin_idr = 0", "coin_idr: .*greater than 0"),
         ("coin_idr = nan", "coin_idr"),
-        ("time_zone = 'WIB'", "Asia/Jakarta"),
+        ("time_zone = 'WIB'", "time_zone: invalid timezone: WIB"),
     ],
     ids=lambda value: value[:20],
 )

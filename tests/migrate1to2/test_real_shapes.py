@@ -149,7 +149,8 @@ def test_zero_times_nulls_and_floats_are_read_or_named(sample, blockers, passes,
     sample.sql(
         f"""ALTER TABLE users {", ".join(f"ALTER {name} DROP NOT NULL" for name in loosened)};
             ALTER TABLE users ALTER available_point TYPE float8;
-            ALTER TABLE chats ALTER offset_seconds TYPE varchar;
+            ALTER TABLE chats ALTER offset_seconds TYPE varchar, ALTER created_at TYPE timestamp;
+            UPDATE chats SET created_at = '2025-01-01 07:00';
             UPDATE users SET terminated_at = '0001-01-01Z'; UPDATE robots SET last_buy_at = '0001-01-01Z';
             UPDATE users SET {", ".join(f"{name} = NULL" for name in loosened[:-1])} WHERE user_id = {FIRST};
             INSERT INTO users (user_id, available_point) VALUES (NULL, 3);
@@ -162,9 +163,10 @@ def test_zero_times_nulls_and_floats_are_read_or_named(sample, blockers, passes,
     sample.sql("UPDATE users SET user_id = 77 WHERE user_id IS NULL; UPDATE chats SET offset_seconds = ' 90.0'")
     assert blockers(sample) == {("UNKNOWN_CODE", "users", str(FIRST), "type is null in 1 rows")}
 
-    passes(sample, draft(sample.dsn).replace('# null = "?"', 'null = "normal"'))
+    passes(sample, draft(sample.dsn).replace('# null = "?"', 'null = "normal"').replace('"UTC"', '"Asia/Jakarta"'))
 
     assert sql("SELECT DISTINCT status FROM users") == [("ACTIVE",)]
+    assert sql("SELECT DISTINCT created_at = '2025-01-01 00:00Z' FROM drama_comments") == [(True,)]
     assert sql("SELECT DISTINCT sale_ends_at FROM products") == [(None,)]
     assert dict(sql(IMPORTED)) == dict(sample.sql(OWED.format("available_point::text::numeric")))
 
