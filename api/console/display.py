@@ -41,6 +41,10 @@ def shape_of(value: object, style: Style | None = None) -> str:
         return "picture"
     if isinstance(value, str) and meaning is Format.URL and is_web_address(value):
         return "address"
+    if isinstance(value, str) and meaning is Format.FIELD_NAME:
+        return "field"
+    if isinstance(value, str) and isinstance(meaning, Unit) and NUMBER.fullmatch(value):
+        return "number"
     if isinstance(value, list | tuple) and isinstance(value[0], BaseModel):
         return "records"
     kinds = (Decimal | int | float, "number"), (datetime, "time"), (date, "day"), (Enum, "choice")
@@ -54,9 +58,9 @@ def places_for(values: Iterable[object]) -> int:
     return max((len(text.partition(".")[2]) for text in texts), default=0)
 
 
-def number(value: Decimal | float, style: Style, coin_idr: int) -> str:
+def number(value: Decimal | float | str, style: Style, coin_idr: int) -> str:
     """Without the currency that follows it."""
-    exact = value if isinstance(value, Decimal) else Decimal(str(round(value, 2)))
+    exact = Decimal(str(round(value, 2)) if isinstance(value, float) else value)
     sign = "+" if style.is_signed and exact > 0 else ""
     match style.meaning:
         case Unit.COVERAGE:
@@ -115,7 +119,7 @@ def told(name: str, text: str, zone: ZoneInfo, coin_idr: int) -> str:
         return moment(value, zone)
     if shape_of(value, style) == "key" or not NUMBER.fullmatch(text):
         return words.choice(text) if re.fullmatch("[A-Z_]+", text) else text
-    return f"{number(Decimal(text), style, coin_idr)} {style.currency}".strip()
+    return f"{number(text, style, coin_idr)} {style.currency}".strip()
 
 
 def shown_fields(record: BaseModel) -> list[str]:

@@ -66,7 +66,7 @@ def open_form(visit: Visit, action: Action, entered: Entries) -> ActionForm:
     model = action.model(subject.record) if action.model and subject else None
     fields = fields_of(model) if model else visit.operation(action.name).fields
     hidden = {"request_id", "version", *about}
-    left_out = action.not_with_subject.split() if about else ()
+    left_out = {*action.sends, *(action.not_with_subject.split() if about else ())}
     kept = [replace(field, hidden=field.name in hidden) for field in fields if field.name not in left_out]
     if [field.kind for field in kept if not field.hidden] == [Kind.GROUP]:
         kept = [replace(field, label="") for field in kept]  # it is the whole form, so it needs no frame

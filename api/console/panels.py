@@ -73,7 +73,8 @@ class Panel:
 
     @property
     def subject_ids(self) -> tuple[str, ...]:
-        return tuple(name for name in self.entered if name.endswith("_id"))
+        """The keys that it was asked for, which would be the same in every row."""
+        return tuple(name for name in self.entered if type(self.values.get(name)) is int)
 
     @property
     def lists(self) -> tuple[str, ...]:

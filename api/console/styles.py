@@ -12,7 +12,7 @@ from pydantic import BaseModel
 from api.catalog import ADMIN_ROUTERS
 from api.screens.declarations import Declared, declarations, every_field
 from lumbung.catalog import FEATURES
-from lumbung.core.meanings import CurrencyIn, Format, Meaning, Refers, Unit
+from lumbung.core.meanings import CurrencyIn, Format, Meaning, Refers, Unit, ValueOf
 from lumbung.core.records import UNIX_TIME_MAX
 
 NUMBER = re.compile(r"-?[0-9]{1,22}(\.[0-9]{1,8})?")
@@ -47,6 +47,8 @@ COIN = Style(Unit.COIN, currency="COIN")
 def style_of(record: object, name: str) -> Style:
     declaration = declarations(type(record)).get(name) if isinstance(record, BaseModel) else None
     meaning = declaration.meaning if declaration else None
+    if isinstance(meaning, ValueOf):
+        return style_named(getattr(record, meaning.field))
     if isinstance(meaning, CurrencyIn):
         currency = str(getattr(record, meaning.field))
         unit = _UNIT_OF_CURRENCY.get(currency, Unit.COIN)

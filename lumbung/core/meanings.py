@@ -23,6 +23,13 @@ class CurrencyIn:
 
 
 @dataclass(frozen=True)
+class ValueOf:
+    """A figure, as JSON has it, of the field that another field of its record names."""
+
+    field: str
+
+
+@dataclass(frozen=True)
 class Refers:
     """The key of a thing. `refs` has the kinds."""
 
@@ -32,6 +39,7 @@ class Refers:
 class Format(Enum):
     SERIAL = auto()  # a number that names its own row, or one that has no page
     SUBJECT = auto()  # a kind and a key, like `vault:12`
+    FIELD_NAME = auto()
     FIRST_DAY = auto()
     LAST_DAY = auto()
     PASSWORD = auto()
@@ -46,4 +54,4 @@ class Signed:
     """Beside a unit: a change, which is shown with its sign."""
 
 
-Meaning = Unit | CurrencyIn | Refers | Format
+Meaning = Unit | CurrencyIn | ValueOf | Refers | Format

@@ -8,10 +8,11 @@ from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass
 from datetime import datetime, timedelta
 from decimal import Decimal
-from typing import TypeVar
+from typing import Annotated, TypeVar
 
 from pydantic import BaseModel, Field
 
+from lumbung.core.meanings import Format, ValueOf
 from lumbung.core.records import Record, UnixTime
 
 M = TypeVar("M", bound=BaseModel)
@@ -20,9 +21,9 @@ Figure = str | int | None  # as the field is written in JSON; None is no limit
 
 
 class TermsChange(Record):
-    field: str
-    before: Figure = Field(description="What applies until the change starts.")
-    after: Figure
+    field: Annotated[str, Format.FIELD_NAME]
+    before: Annotated[Figure, ValueOf("field")] = Field(description="What applies until the change starts.")
+    after: Annotated[Figure, ValueOf("field")]
     starts_at: UnixTime
 
 

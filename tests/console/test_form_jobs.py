@@ -38,6 +38,7 @@ def test_money_is_typed_in_its_unit_and_never_misread(admin, make_admin, browse)
     expect(beside(page, "amount")).to_contain_text("Free reserve: Rp 1,250,000.50.")
 
     page.goto("/console/setting/save?key=payments.topup")
+    expect(page.get_by_label("If changed")).to_have_count(0)
     page.get_by_label("Maximum amount").fill("500.000")
     page.get_by_label("Minimum amount").fill("600.000")
     click(page, "Save", "button")
@@ -63,6 +64,14 @@ def test_money_is_typed_in_its_unit_and_never_misread(admin, make_admin, browse)
     expect(beside(page, "price")).to_have_text("This can be read two ways. Write 1500 or 1.5000.")
     expect(beside(page, "image_url")).to_contain_text("Write a whole web address")
     expect(page.get_by_label("Name")).to_have_value("Layang-layang")
+
+    gift_id = admin.ok("/v1/admin/gift/create", name="Kite", price="1", receiver_share="0.5")["gift_id"]
+    page.goto(f"/console/gift/update?gift_id={gift_id}")
+    page.get_by_label("Price").fill("1.500,125")
+    click(page, "Save", "button")
+    expect(page.get_by_role("status")).to_be_visible()
+    page.goto(f"/console/gift/detail?gift_id={gift_id}")
+    expect(page.get_by_role("cell")).to_contain_text(["Price", "1.00", "1,500.1250"])
 
 
 def test_a_reference_is_picked_by_name(admin, make_user, fund_reserve, browse):
