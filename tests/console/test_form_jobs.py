@@ -131,8 +131,8 @@ def test_what_a_form_shows_saves_back_unchanged(admin, make_product, browse):
 def test_two_titles_in_one_language_are_refused(admin, browse):
     page = browse(admin)
     page.goto("/console/drama-group/create")
-    click(page, "Add a row", "button")
-    languages, texts = page.get_by_label("Language"), page.get_by_label("Text")
+    click(page, "Add a language", "button")
+    languages, texts = page.get_by_label("Language"), page.get_by_label("Title")
     for row, (language, text) in enumerate((("id", "Romansa"), ("ID", "Cinta"))):
         languages.nth(row).fill(language)
         texts.nth(row).fill(text)
