@@ -14,9 +14,10 @@ from starlette.types import ASGIApp, Message, Receive, Scope, Send
 
 from api.console import links
 from api.console.cookies import ROOT
+from api.console.exports import ExportTurns
 from api.console.operations import operations_of
 from api.console.rendering import outage_page, render_page
-from api.console.routes import clock, home, pick, product, publishing, screens, sign_in, statement, user
+from api.console.routes import clock, exports, home, pick, product, publishing, screens, sign_in, statement, user
 from api.console.visits import begin_visit, photo_origin
 from api.errors import as_refusal
 from lumbung.core.errors import NotFound, Refusal, Unauthenticated
@@ -40,10 +41,12 @@ def mount_console(admin: FastAPI, runtime: Runtime, admin_routers: Sequence[APIR
         pick.router,
         statement.router,
         publishing.router,
+        exports.router,
         *embedded_only,
         screens.router,
     ):
         console.include_router(router)
+    console.add_middleware(ExportTurns, budgets=admin.state.budgets, tokens=admin.state.tokens)
     console.add_middleware(_Guard, runtime=runtime)
     admin.mount(ROOT, console)
     for path in ("/", ROOT):

@@ -3,7 +3,7 @@ from jinja2 import Environment, PackageLoader, StrictUndefined
 
 from api.bodies import UPLOAD_BYTES_MAX
 from api.catalog import SCREENS
-from api.console import display, entries, links, menu, panels, styles
+from api.console import charts, display, entries, exports, links, menu, panels, styles
 from api.console.notices import take_notice
 from api.console.visits import Visit
 from api.errors import as_refusal
@@ -18,6 +18,7 @@ _TEMPLATES = Environment(
     lstrip_blocks=True,
     auto_reload=False,
 )
+_TEMPLATES.globals.update(charts=charts, export_url=exports.url_of)
 _TEMPLATES.globals.update(
     display=display, styles=styles, words=words, links=links, url=links.url, screens=SCREENS, zip=zip
 )

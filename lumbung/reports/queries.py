@@ -3,7 +3,7 @@
 from collections import defaultdict
 from datetime import date, datetime, timedelta
 
-from sqlalchemy import Connection, func
+from sqlalchemy import Connection, any_, func
 
 from lumbung.core import db, sql
 from lumbung.core.clock import Clock
@@ -13,11 +13,7 @@ from lumbung.staff import scope
 from lumbung.staff.admins import Admin
 
 _OF_EVERYONE = "SELECT day, figure, count, amount FROM daily_figures WHERE day BETWEEN %(since)s AND %(last)s"
-# OFFSET 0 keeps the plan to one look-up for each user in the scope, however many others there are.
-_OF_HOLDERS = """
-    SELECT users.id AS user_id, own.* FROM users, LATERAL (
-        SELECT day, figure, count, amount FROM holder_figures
-        WHERE user_id = users.id AND day BETWEEN %(since)s AND %(last)s OFFSET 0) own"""
+_OF_HOLDERS = "SELECT * FROM holder_figures WHERE day BETWEEN %(since)s AND %(last)s"
 # Straight from `users`, since an import adds and moves sign-ups in the past.
 _SIGN_UPS = """
     SELECT id AS user_id, %(since)s::date + width_bucket(created_at, %(midnights)s::timestamptz[]) - 1 AS day
@@ -62,5 +58,8 @@ def _rows(conn: Connection, clock: Clock, admin: Admin, days: list[date], as_of:
 def _sums(admin: Admin) -> str | sql.Select:
     if admin.scope_user_id is None:
         return _OF_EVERYONE
-    own = sql.select(_OF_HOLDERS, scope.visible(admin), columns=("day", "figure"))
+    users = sql.select("SELECT id FROM users", scope.visible(admin, "id"), columns=("id",))
+    # As an array, the plan is one look-up for each user in the scope, however many others there are.
+    is_own = sql.column("user_id") == any_(func.array(users.scalar_subquery()))
+    own = sql.select(_OF_HOLDERS, is_own, columns=("day", "figure"))
     return own.add_columns(func.sum(sql.column("count")), func.sum(sql.column("amount"))).group_by("day", "figure")

@@ -13,6 +13,7 @@ from api import downloads, exports
 from api.admin import EXPORTS
 from api.catalog import ADMIN_ROUTERS, SCREENS
 from api.console.operations import operations_of
+from lumbung.accounts.users import UserType
 from lumbung.core import paging
 from lumbung.core.errors import Fault
 from lumbung.core.paging import Listing, Window
@@ -91,6 +92,26 @@ def test_filters_apply_and_text_cannot_run_and_a_long_list_is_refused(admin, mak
     assert admin.post(USERS, limit=1).json()["metadata"] == {"field": "limit", "rule": "unknown_field"}
     monkeypatch.setattr(paging, "EXPORT_ROWS_MAX", 1)
     assert admin.refused(USERS) == (400, "EXPORT_TOO_LONG")
+
+
+def test_the_console_downloads_what_its_list_shows_and_within_the_budget(admin, admin_api, make_user, visitor):
+    agent, _ = make_user(5, user_type=UserType.AGENT), make_user(7)
+    staff = visitor(admin)
+    [link] = [link for link in staff.open("user/list", type="AGENT", offset=0).links if "/export" in link]
+
+    assert [row["user_id"] for row in read_csv(staff.get(link))] == [str(agent.id)]
+    assert visitor().get(link).url.path == "/console/sign-in"
+    assert staff.open("user/detail/export").status == 404
+    assert staff.open("user/list/export", type="NOBODY").status == 404
+
+    statement = f"/console/ledger/statement?user_id={agent.id}"
+    assert len(read_csv(staff.get(statement))) == 1
+    budget = admin_api.host.application.state.budgets.exports
+    eventually(lambda: not budget._places)  # a turn ends just after its reply
+    budget._free_places = 0
+    for address in (link, statement):
+        refused = staff.get(address)
+        assert (refused.status_code, refused.headers["content-type"]) == (503, "text/html; charset=utf-8")
 
 
 def test_a_list_that_pages_by_itself_is_never_cut_short():

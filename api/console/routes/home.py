@@ -7,6 +7,7 @@ from typing import Any, NamedTuple
 from fastapi import APIRouter, Response
 
 from api.console import display, links, panels
+from api.console.charts import series
 from api.console.menu import page_named
 from api.console.rendering import render_page
 from api.console.visits import SignedIn, Visit
@@ -62,9 +63,9 @@ def _treasury(visit: Visit) -> dict[str, object]:
 def _due_chart(due: list[Any], coverage: CoverageReport) -> dict[str, object]:
     titles = {"vault_releases": "Vault releases", "maturities": "Maturities", "yield_due": "Yield"}
     stacked = [
-        _series(title, "area", list(accumulate(getattr(day, name) for day in due))) for name, title in titles.items()
+        series(title, "area", list(accumulate(getattr(day, name) for day in due))) for name, title in titles.items()
     ]
-    cash = _series("Cash today", "limit", [coverage.cash - coverage.cash_gap] * len(due))
+    cash = series("Cash today", "limit", [coverage.cash - coverage.cash_gap] * len(due))
     return {"labels": [display.day(day.day) for day in due], "series": [*stacked, cash], "unit": ""}
 
 
@@ -73,12 +74,7 @@ def _coverage_chart(visit: Visit, coverage: CoverageReport) -> dict[str, object]
     ratios = {point.as_of: point.ratio for point in (*history, coverage) if point.ratio is not None}
     if len(ratios) < 2:
         return None
-    covered = _series("Coverage", "line", [ratio * 100 for ratio in ratios.values()])
+    covered = series("Coverage", "line", [ratio * 100 for ratio in ratios.values()])
     covered["texts"] = [*map(display.percent, ratios.values())]
-    whole = _series("Fully covered", "limit", [Decimal(100)] * len(ratios)) | {"texts": ["100%"] * len(ratios)}
+    whole = series("Fully covered", "limit", [Decimal(100)] * len(ratios)) | {"texts": ["100%"] * len(ratios)}
     return {"labels": [display.moment(time, visit.zone) for time in ratios], "series": [covered, whole], "unit": "%"}
-
-
-def _series(title: str, style: str, values: list[Decimal]) -> dict[str, object]:
-    """Floats only place the points. What a reader sees is the exact text."""
-    return {"title": title, "style": style, "points": [*map(float, values)], "texts": [*map(display.coin, values)]}
