@@ -23,7 +23,7 @@ FIGURES_MAX = 5000
 _NOTE_LENGTH_MAX = 300
 _DAY = r"(?:\d{4}-\d\d-\d\d|\d\d?[-/. ](?:\d\d?|[a-z]{3,9})[-/. ]\d{2}(?:\d\d)?|[a-z]{3,9} \d\d?,? \d{4})"
 _DATED = re.compile(rf"(?:\b(?:per|as (?:of|at)|on) )?(?<!\d){_DAY}(?![\d]|[.,]\d)", re.IGNORECASE)
-_FIGURE = re.compile(r"[-+( ]*(?:(?:rp|idr)\.?)?[-+( ]*[.,]?\d.*", re.IGNORECASE)
+_FIGURE = re.compile(r"[-+( ]{0,4}(?:(?:rp|idr)\.?)?[-+( ]{0,4}[.,]?\d.*", re.IGNORECASE)
 _ENDS_IN_FIGURE = re.compile(rf"(\D+?) ({_FIGURE.pattern})", re.IGNORECASE)
 _PERIOD = re.compile(
     r"\b(period|from\b|dari\b|start date|end date|to\W*$|sampai|s[/.]d\b|bulan|month|tahun|year)", re.IGNORECASE
@@ -66,7 +66,7 @@ def parts(cells: list[Cell]) -> Iterator[tuple[int, Cell]]:
             yield position, cell
         elif cell:
             for part in filter(None, map(str.strip, re.split(r"(?<!\d):|:(?!\d)|=", cell[:_NOTE_LENGTH_MAX]))):
-                split = _ENDS_IN_FIGURE.fullmatch(_DATED.sub("", part))
+                split = _ENDS_IN_FIGURE.fullmatch(" ".join(_DATED.sub("", part).split()))
                 for each in split.groups() if split and label_of(split[1]) else [part]:
                     yield position, each
 

@@ -4,7 +4,7 @@ import re
 from datetime import date
 from operator import attrgetter
 
-from lumbung.core.tables.errors import FileUnreadable
+from lumbung.core.tables.errors import FileTooLarge, FileUnreadable
 from lumbung.core.tables.grids import RawRow, Table, require_within_header
 from lumbung.core.tables.spellings import DateOrder, read_day
 from lumbung.core.tables.workbooks import Cell
@@ -13,6 +13,7 @@ from lumbung.treasury.statements.reading.columns import MONEY, SINGLE, Columns
 from lumbung.treasury.statements.reading.schemas import ColumnRole as Role
 from lumbung.treasury.statements.reading.vocabulary import IS_BOOKED, is_klikbca, meanings, role_of, word_of
 
+REMARK_WORDS_MAX = 100_000
 _PENDING_PART = r"(pending|uncleared|unposted) \w+|\w+ (pending|tertunda)"
 _LEAP_YEAR_END = date(2024, 12, 31)
 
@@ -25,6 +26,7 @@ def divide(table: Table, headings: list[str], columns: Columns) -> tuple[list[Ra
     is_dated: dict[Cell, bool] = {}
     transactions: list[RawRow] = []
     others: list[RawRow] = []
+    remark_words = 0
     for row in table.rows:
         row = row if description_at is None else _rejoined(row, description_at, len(table.header.cells))
         day = row.cells[day_at]
@@ -43,7 +45,13 @@ def divide(table: Table, headings: list[str], columns: Columns) -> tuple[list[Ra
             _require_same_columns(row, headings, columns)
         if is_transaction:
             require_within_header(table, row)
-        (transactions if is_transaction else others).append(row)
+            transactions.append(row)
+        elif not _is_time_of_day(row):
+            others.append(row)
+            text = " ".join(map(str, _text(row)))
+            remark_words += len(text) // 20 + len(re.findall(r"[ :=]", text)) + 1
+            if remark_words > REMARK_WORDS_MAX:
+                raise FileTooLarge(f"The file has over {REMARK_WORDS_MAX:,} words outside its lines. Split it.")
     # A statement may open and close with its balance, dated and in the place of an amount.
     for end in (0, -1):
         if transactions and any(_is_balance(cell) for cell in transactions[end].cells):
@@ -61,6 +69,11 @@ def divide(table: Table, headings: list[str], columns: Columns) -> tuple[list[Ra
 def is_pending(day: Cell) -> bool:
     """BCA writes PEND in place of the date."""
     return IS_BOOKED.get(word_of(day)) is False
+
+
+def _is_time_of_day(row: RawRow) -> bool:
+    """Livin' by Mandiri gives each line's time a row of its own."""
+    return len(text := _text(row)) == 1 and bool(re.fullmatch(r"[\d:]{5,8}( WI\w+)?", str(text[0])))
 
 
 def _is_balance(cell: Cell) -> bool:

@@ -8,6 +8,7 @@ from pydantic import Field, StringConstraints
 
 from lumbung.core.money import Rupiah
 from lumbung.core.records import Choice, Input, Record
+from lumbung.core.tables.errors import FileTooLarge
 from lumbung.core.tables.grids import COLUMNS_MAX
 from lumbung.core.tables.spellings import DateOrder, DecimalMark
 from lumbung.treasury.cash.schemas import CashAccount
@@ -107,6 +108,11 @@ class StatementFile:
     closing_balance_idr: Decimal | None
     sha256: str
     answered: Layout | None
+
+
+def require_few_lines(count: int) -> None:
+    if count > LINES_MAX:
+        raise FileTooLarge(f"The file has over {LINES_MAX:,} lines. Split it.", max_rows=LINES_MAX)
 
 
 def joined(*texts: str | None) -> str | None:

@@ -6,12 +6,12 @@ from decimal import Decimal
 from lumbung.core.clock import Clock
 from lumbung.core.errors import InvalidRequest
 from lumbung.core.money import format_amount
-from lumbung.core.tables.errors import FileAmbiguous, FileTooLarge, FileUnreadable
+from lumbung.core.tables.errors import FileAmbiguous, FileUnreadable
 from lumbung.core.tables.grids import text_of
 from lumbung.core.tables.workbooks import is_workbook
 from lumbung.treasury.cash.schemas import CashAccount
 from lumbung.treasury.statements.reading import camt, swift, table
-from lumbung.treasury.statements.reading.schemas import LINES_MAX, Answer, Contents, StatementFile, StatementOptions
+from lumbung.treasury.statements.reading.schemas import Answer, Contents, StatementFile, StatementOptions
 
 
 def read(content: bytes, options: StatementOptions, known: Mapping[str, Answer], clock: Clock) -> StatementFile:
@@ -23,8 +23,6 @@ def read(content: bytes, options: StatementOptions, known: Mapping[str, Answer],
         contents = swift.read_swift(text)
     else:
         contents = table.read_table(content, options, known, clock)
-    if len(contents.lines) > LINES_MAX:
-        raise FileTooLarge(f"The file has over {LINES_MAX:,} lines. Split it.", max_rows=LINES_MAX)
     since, until = _period(contents, options, clock)
     sha256 = hashlib.sha256(content).hexdigest()
     return StatementFile(contents.lines, since, until, _closing_balance(contents, options), sha256, contents.answered)

@@ -7,9 +7,9 @@ from typing import Any
 
 import mt940
 
-from lumbung.core.tables.errors import FileTooLarge, FileUnreadable
+from lumbung.core.tables.errors import FileUnreadable
 from lumbung.treasury.statements.reading.pages import Page, bind, require_rupiah
-from lumbung.treasury.statements.reading.schemas import LINES_MAX, Contents, TheirLine, joined
+from lumbung.treasury.statements.reading.schemas import Contents, TheirLine, joined, require_few_lines
 
 ENTRY_LENGTH_MAX = 5000  # the library takes quadratic time over one entry's fields
 
@@ -28,8 +28,7 @@ def read_swift(text: str) -> Contents:
     text = _DECIMAL_POINT.sub(r"\1,", re.sub(r"\r\n?", "\n", text.replace("\0", "")))
     if "\n:34F:" in text and "\n:60" not in text:
         raise FileUnreadable("This is MT942, an interim report with no balances. Download the MT940 statement.")
-    if text.count("\n:61:") + text.count("\n:60") > LINES_MAX + 1:
-        raise FileTooLarge(f"The file has over {LINES_MAX:,} lines. Split it.", max_rows=LINES_MAX)
+    require_few_lines(max(text.count("\n:61:"), text.count("\n:6") // 3))  # a line may bring two balances
     pages, row = [], 1
     for index, part in enumerate(re.split(r"(?m)^(?=:60[FM]?:)", text)):
         if index:

@@ -26,19 +26,19 @@ from lumbung.treasury.statements.reading.schemas import (
     StatementOptions,
     TheirLine,
     joined,
+    require_few_lines,
 )
 from lumbung.treasury.statements.reading.schemas import ColumnRole as Role
 from lumbung.treasury.statements.reading.vocabulary import DIRECTIONS, IS_BOOKED, RUPIAH, role_of, word_of
 
 ROWS_SHOWN = 8
-OTHER_ROWS_MAX = 5000  # totals and remarks, beside the lines
 EMPTY = "empty"  # the word of an empty cell
 _SUMS: dict[Role | None, Label] = {Role.CREDIT: "in", Role.DEBIT: "out", Role.AMOUNT: "total"}
 
 
 def read_table(content: bytes, options: StatementOptions, known: Mapping[str, Answer], clock: Clock) -> Contents:
     """`known` holds the remembered answers, by `layout_key`."""
-    table = find_table(content, columns.header_score, LINES_MAX + OTHER_ROWS_MAX, columns.WHOLE_HEADER)
+    table = find_table(content, columns.header_score, 2 * LINES_MAX, columns.WHOLE_HEADER)
     if table is None:
         raise FileUnreadable(
             f"None of the first {TITLE_ROWS_MAX} rows is a header. A statement is MT940, camt.053, or a table with "
@@ -81,6 +81,7 @@ class _Reading:
     def contents(self) -> Contents:
         self._require_date_and_money()
         self.rows, others = rows.divide(self.table, self.headings, self.columns)
+        require_few_lines(len(self.rows))
         self.columns = columns.with_answer(columns.by_content(self.headings, self.rows), self.answer.columns)
         self._require_date_and_money()
         sums = {position: _SUMS[self.columns.roles[position]] for position in self.columns.all(*MONEY)}
