@@ -39,7 +39,7 @@ def backfill(
     data_dir: DataDir = None,
 ) -> None:
     """Sum each user's balances over the sites, and add the sum to their points. It is safe to repeat."""
-    from lumbung.core.tables.files import read_files
+    from lumbung.core.tables.reading import read_files
     from lumbung.loyalty.points import backfill as service
 
     if len({file.resolve() for file in files}) < len(files):
@@ -69,7 +69,7 @@ def load(
     data_dir: DataDir = None,
 ) -> None:
     """Load an earlier system's totals, reward records and exhibitions from CSV or xlsx. It is safe to repeat."""
-    from lumbung.core.tables.files import read_files
+    from lumbung.core.tables.reading import read_files
     from lumbung.loyalty.exhibitions import backfill
 
     if not any((user_totals, asset_totals, rewards, exhibitions, past_exhibitions)):

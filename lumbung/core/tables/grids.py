@@ -1,6 +1,5 @@
 """Finding the table in a file: in one sheet of a workbook, or in text under one of the separators."""
 
-import codecs
 import csv
 import io
 import json
@@ -30,7 +29,7 @@ _OTHER_FORMATS = {
 }
 
 # So that a stray byte spoils no other letter, and a file from Windows reads as it was typed.
-codecs.register_error("ansi", lambda bad: (bad.object[bad.start : bad.end].decode("cp1252", "replace"), bad.end))  # type: ignore[union-attr]
+_STRAY_BYTES = {0xDC00 + byte: bytes([byte]).decode("cp1252", "replace") for byte in range(128, 256)}
 
 
 class RawRow(NamedTuple):
@@ -47,7 +46,9 @@ class Table(NamedTuple):
 def text_of(content: bytes) -> str:
     if len(content) > BYTES_MAX:
         raise FileTooLarge(f"The file is over {BYTES_MAX:,} bytes. Split it.", max_bytes=BYTES_MAX)
-    return content.decode(json.detect_encoding(content), "ansi").rstrip("\0\x1a")
+    encoding = json.detect_encoding(content)
+    text = content.decode(encoding, "surrogateescape" if encoding.startswith("utf-8") else "replace")
+    return text.translate(_STRAY_BYTES).rstrip("\0\x1a")
 
 
 def find_table(content: bytes, score: Callable[[list[Cell]], int], rows_max: int, unique_from: int = 1) -> Table | None:

@@ -2,11 +2,13 @@
 
 import re
 from collections.abc import Sequence
+from pathlib import Path
 from typing import Any, Literal, NamedTuple
 
+from lumbung.core.errors import Refusal
 from lumbung.core.tables.conventions import as_text, settle
 from lumbung.core.tables.errors import FileAmbiguous, FileUnreadable
-from lumbung.core.tables.grids import TITLE_ROWS_MAX, find_table, require_within_header
+from lumbung.core.tables.grids import BYTES_MAX, TITLE_ROWS_MAX, find_table, require_within_header
 from lumbung.core.tables.spellings import NOTHING, DecimalMark, read_number
 from lumbung.core.tables.workbooks import Cell
 
@@ -23,6 +25,26 @@ class Column(NamedTuple):
     kind: Literal["text", "integer", "number"] = "text"
     aliases: Sequence[str] = ()  # other headings, best first; case, spaces and punctuation do not matter
     required: bool = True  # the heading must be there, and each row must fill it
+
+
+class Line(NamedTuple):
+    place: str  # such as "forum.csv, row 12"
+    values: Row
+
+
+def read_files(paths: Sequence[Path], columns: Sequence[Column], decimal_mark: DecimalMark | None) -> list[Line]:
+    """With several files at hand, a refusal must say which one it means."""
+    lines = []
+    for path in paths:
+        with path.open("rb") as file:
+            content = file.read(BYTES_MAX + 1)
+        try:
+            rows = read_table(content, columns, decimal_mark)
+        except Refusal as refusal:
+            message = refusal.message.replace("decimal_mark", "--decimal-mark")
+            raise type(refusal)(f"{path.name}: {message}", **refusal.metadata) from None
+        lines += [Line(f"{path.name}, row {number}", values) for number, values in rows.items()]
+    return lines
 
 
 def read_table(content: bytes, columns: Sequence[Column], decimal_mark: DecimalMark | None = None) -> dict[int, Row]:

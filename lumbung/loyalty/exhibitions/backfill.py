@@ -13,8 +13,7 @@ from lumbung.core import db
 from lumbung.core.clock import Clock
 from lumbung.core.money import NonNegativeAmount
 from lumbung.core.records import Id, Input, Record, describe_invalid
-from lumbung.core.tables.files import Line
-from lumbung.core.tables.reading import Column
+from lumbung.core.tables.reading import Column, Line
 from lumbung.loyalty.exhibitions import deletions, reward_levels, seasons, service
 from lumbung.loyalty.exhibitions.errors import LoadRefused
 from lumbung.loyalty.exhibitions.schemas import FinishedExhibition, OutsideId

@@ -3,8 +3,7 @@
 import re
 from collections.abc import Sequence
 
-from lumbung.core.tables.files import Line
-from lumbung.core.tables.reading import Column
+from lumbung.core.tables.reading import Column, Line
 from lumbung.loyalty.exhibitions.errors import LoadRefused
 
 COLUMNS = [

@@ -7,7 +7,7 @@ from collections.abc import Sequence
 from sqlalchemy import Connection
 
 from lumbung.core import db
-from lumbung.core.tables.files import Line
+from lumbung.core.tables.reading import Line
 from lumbung.loyalty.exhibitions.errors import LoadRefused
 from lumbung.loyalty.ladders import Ladder
 from lumbung.loyalty.levels import rules

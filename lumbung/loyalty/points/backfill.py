@@ -9,8 +9,7 @@ from lumbung.accounts import users
 from lumbung.core import db
 from lumbung.core.clock import Clock
 from lumbung.core.records import Record
-from lumbung.core.tables.files import Line
-from lumbung.core.tables.reading import Column
+from lumbung.core.tables.reading import Column, Line
 from lumbung.loyalty.points import entries
 from lumbung.loyalty.points.errors import BackfillRefused
 from lumbung.loyalty.points.schemas import OWN_SOURCE, Change, PointReason

@@ -28,7 +28,7 @@ def read_swift(text: str) -> Contents:
     text = _DECIMAL_POINT.sub(r"\1,", re.sub(r"\r\n?", "\n", text.replace("\0", "")))
     if "\n:34F:" in text and "\n:60" not in text:
         raise FileUnreadable("This is MT942, an interim report with no balances. Download the MT940 statement.")
-    require_few_lines(max(text.count("\n:61:"), text.count("\n:6") // 3))  # a line may bring two balances
+    require_few_lines(max(text.count("\n:61:"), text.count("\n:") // 4))  # other fields cost as much
     pages, row = [], 1
     for index, part in enumerate(re.split(r"(?m)^(?=:60[FM]?:)", text)):
         if index:
