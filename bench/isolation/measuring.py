@@ -2,13 +2,15 @@ import asyncio
 import multiprocessing
 import resource
 import statistics
+import threading
 from collections import Counter
 from collections.abc import Awaitable, Callable
-from contextlib import closing
+from concurrent.futures import ThreadPoolExecutor
+from contextlib import closing, suppress
 from functools import partial
 from itertools import cycle
 from multiprocessing.connection import Connection
-from typing import Any, NamedTuple
+from typing import Any
 
 import psutil
 import uvloop
@@ -22,36 +24,37 @@ from bench.isolation.scene import BYSTANDERS, Scene, open_scene
 READS_PER_SECOND = 50
 IDLE_SECONDS = 10
 QUICK_SECONDS = 2
+MEMORY_SAMPLE_SECONDS = 0.1
 
 
-class Watched(NamedTuple):
-    reads: list[Reply]
-    peak_bytes: int
-
-
-def _watch(pipe: Connection, port: int, app_pid: int, tokens: dict[int, str]) -> None:
+def _watch(pipe: Connection, port: int, tokens: dict[int, str]) -> None:
     """In a process of its own, which making the load cannot delay. One message starts a watch, and the next ends it."""
-    app, readers = psutil.Process(app_pid), cycle(tokens.items())
+    readers = cycle(tokens.items())
 
-    async def watch() -> Watched:
-        peak_bytes = 0
+    async def watch() -> list[Reply]:
         with closing(Client(port)) as client:
 
             def read() -> Awaitable[Reply]:
-                nonlocal peak_bytes
-                peak_bytes = max(peak_bytes, app.memory_info().rss)
                 user_id, token = next(readers)
                 return client.send(from_own_address(user_id, signed_request(BALANCES, token)))
 
             await read()
             pipe.send("watching")
-            reads = await paced(read, READS_PER_SECOND, lambda: not pipe.poll())
-        return Watched(reads, peak_bytes)
+            return await paced(read, READS_PER_SECOND, lambda: not pipe.poll())
 
     while pipe.recv():
-        watched = uvloop.run(watch())
+        reads = uvloop.run(watch())
         pipe.recv()
-        pipe.send(watched)
+        pipe.send(reads)
+
+
+def _peak_bytes(app: psutil.Process, ended: threading.Event) -> int:
+    """With the app's children, which decode its pictures."""
+    peak = app.memory_info().rss
+    while not ended.wait(MEMORY_SAMPLE_SECONDS):
+        with suppress(psutil.NoSuchProcess):
+            peak = max(peak, sum(each.memory_info().rss for each in (app, *app.children())))
+    return int(peak)
 
 
 def _under(scene: Scene, pipe: Connection, load: Callable[[Client], Awaitable[list[Reply]]]) -> dict[str, Any]:
@@ -61,10 +64,14 @@ def _under(scene: Scene, pipe: Connection, load: Callable[[Client], Awaitable[li
 
     pipe.send("start")
     pipe.recv()
-    replies = uvloop.run(loaded())
+    with ThreadPoolExecutor(1) as sampler:
+        peak = sampler.submit(_peak_bytes, psutil.Process(scene.app_pid), ended := threading.Event())
+        try:
+            replies = uvloop.run(loaded())
+        finally:
+            ended.set()
     pipe.send("stop")
-    watched: Watched = pipe.recv()
-    return {"read": _summary(watched.reads), "load": _summary(replies), "peak_mb": round(watched.peak_bytes / 1e6)}
+    return {"read": _summary(pipe.recv()), "load": _summary(replies), "peak_mb": round(peak.result() / 1e6)}
 
 
 def _summary(replies: list[Reply]) -> dict[str, Any]:
@@ -85,7 +92,7 @@ def run(size: Size) -> dict[str, object]:
     pipe, their_end = context.Pipe()
     with open_scene() as scene:
         tokens = {user_id: scene.tokens[user_id] for user_id in BYSTANDERS}
-        watcher = context.Process(target=_watch, args=(their_end, scene.port, scene.app_pid, tokens), daemon=True)
+        watcher = context.Process(target=_watch, args=(their_end, scene.port, tokens), daemon=True)
         watcher.start()
         their_end.close()
 
