@@ -9,9 +9,11 @@ from lumbung.core.paging import Items, Listing
 from lumbung.core.records import Id, Input
 from lumbung.staff.approvals import ApprovalRequested
 from lumbung.staff.permissions import Permission
-from lumbung.staff.users import attachments, queries, restrictions, service
+from lumbung.staff.users import attachments, inviters, queries, restriction_history, restrictions, service
 from lumbung.staff.users.attachments import Attachment
+from lumbung.staff.users.inviters import InviterCorrection
 from lumbung.staff.users.queries import UserDetail, UserSearch, UserSummary
+from lumbung.staff.users.restriction_history import RestrictionHistory
 from lumbung.staff.users.restrictions import NewRestriction, Renewal, RestrictionChange, RestrictionDetail
 from lumbung.staff.users.service import TypeChange, UserChange
 
@@ -27,7 +29,7 @@ class UserRef(Input):
 
 @router.post("/list")
 def list_users(body: UserSearch, call: Reader) -> Listing[UserSummary]:
-    """`query` is an id, an invite code, an e-mail address, any spelling of a number, or else part of a nickname."""
+    """`query` is an id, an invite code, an e-mail address, any spelling of a number, or a name."""
     with call.begin() as conn:
         return queries.search(conn, call.runtime, call.admin, body)
 
@@ -43,6 +45,13 @@ def sign_ins(body: UserRef, call: Reader) -> Items[SignInView]:
     """Those that have not ended, newest first."""
     with call.begin() as conn:
         return Items(items=queries.sign_ins(conn, call.runtime, call.admin, body.user_id))
+
+
+@router.post("/restrictions")
+def list_restrictions(body: UserRef, call: Reader) -> RestrictionHistory:
+    """Those in force and those past, with who set, renewed or lifted each, and why."""
+    with call.begin() as conn:
+        return restriction_history.history(conn, call.clock, call.admin, body.user_id)
 
 
 @router.post("/restrict")
@@ -78,6 +87,15 @@ def cancel_attachment(body: UserChange, call: Manager) -> Done:
     with call.begin() as conn:
         attachments.cancel_attachment(conn, call.runtime, call.admin, body)
     return Done()
+
+
+@router.post("/correct-inviter")
+def correct_inviter(
+    body: InviterCorrection, call: Annotated[AdminCall, needs(Permission.INVITER_MANAGE)]
+) -> ApprovalRequested:
+    """Everyone below the user moves with them, once a second admin approves. No money moves."""
+    with call.begin() as conn:
+        return inviters.request_correction(conn, call.clock, call.admin, body)
 
 
 @router.post("/clear-otp")

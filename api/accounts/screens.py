@@ -1,15 +1,23 @@
 from functools import partial
 
 from api.screens.kinds import Action, Page, Screen, Table, status_in
+from lumbung.accounts.kyc.service import KycSummary
 
 _on_user = partial(Action, about="user_id", subject="user/detail")
-_notes = partial(Table, title="Notes", columns="created_at as Time, author, text as Note", empty="No notes yet.")
+_notes = partial(Table, title="Notes", template="panels/notes.html", empty="No notes yet.")
+
+
+def _name(record: KycSummary) -> str:
+    return f"{record.first_name} {record.last_name}".strip()
+
 
 SCREENS: list[Screen] = [
     Table(
         "user/list",
         "Users",
-        columns="user_id, nickname, mobile, email, type, status, disabled, inviter_id, created_at as Joined",
+        columns="user_id, nickname, kyc_name, mobile, email, type, standing as Status, inviter_id, "
+        "created_at as Joined",
+        template="panels/users.html",
         opens="user/detail",
         empty="No users match.",
     ),
@@ -18,9 +26,11 @@ SCREENS: list[Screen] = [
         "User",
         about="user_id",
         heading=lambda user: user.nickname or f"User {user.user_id}",
-        columns="user_id, nickname, status, type",
-        buttons="user/add-note user/restrict user/attach-identity user/clear-otp user/sign-out user/set-type "
-        "user/clear-profile treasury/goodwill treasury/grant-vault treasury/grant-consume points/adjust",
+        columns="user_id, nickname, standing as Status, type, inviter_id",
+        buttons="user/restrict user/attach-identity user/clear-otp user/sign-out user/set-type "
+        "user/clear-profile user/correct-inviter treasury/goodwill treasury/grant-vault treasury/grant-consume "
+        "points/adjust",
+        parts="user/restrictions user/notes",
     ),
     Table(
         "user/sign-ins",
@@ -31,20 +41,12 @@ SCREENS: list[Screen] = [
     ),
     _notes("user/notes", about="user_id", buttons="user/add-note"),
     _on_user("user/add-note", "Add a note", done="The note is kept."),
-    _on_user("user/restrict", "Restrict", grave=True, done="The restriction is in force."),
     _on_user(
-        "user/lift-restriction",
-        "Lift restriction",
-        carries="kind",
-        done="The restriction is lifted.",
-        unchanged="Nothing changed: that restriction had ended already.",
-    ),
-    _on_user(
-        "user/renew-restriction",
-        "Renew restriction",
-        carries="kind reason_code",
-        offered=lambda each: each.expires_at and each.kind in ("NO_WITHDRAWAL", "DISABLED"),
-        intro="A second admin must approve. With the reference of a court order or a fraud case, it is a legal hold.",
+        "user/correct-inviter",
+        "Correct the inviter",
+        leads_with="inviter_id without_inviter",
+        intro="A second admin must approve. Everyone below this user moves with them, which changes what agents' "
+        "admins see. No money moves.",
     ),
     _on_user(
         "user/attach-identity",
@@ -80,7 +82,7 @@ SCREENS: list[Screen] = [
         "kyc/list",
         "KYC",
         about="user_id",
-        columns="kyc_id as Record, first_name, last_name, user_id, document_type as Document, status, reject_reason, "
+        columns="first_name, last_name, kyc_id as Record, user_id, document_type as Document, status, reject_reason, "
         "submitted_at",
         starts_with={"status": "PENDING"},
         opens="kyc/detail",
@@ -90,12 +92,11 @@ SCREENS: list[Screen] = [
         "kyc/detail",
         "KYC record",
         about="kyc_id",
-        heading=lambda record: f"{record.first_name} {record.last_name}",
-        columns="status, user_id, first_name, last_name, document_type, number, country, submitted_at, reviewed_at, "
-        "undone_at as Pass undone, reject_reason",
+        heading=_name,
+        columns="status, user_id, first_name, last_name, document_type as Document, number, country, submitted_at, "
+        "reviewed_at, undone_at as Pass undone, decided_by, reject_reason, decision_note as Note",
         template="panels/kyc.html",
-        buttons="kyc/pass kyc/reject kyc/undo-pass kyc/add-note",
-        parts="kyc/notes",
+        buttons="kyc/pass kyc/reject kyc/undo-pass",
     ),
     _notes("kyc/notes", about="kyc_id", buttons="kyc/add-note"),
     Action("kyc/add-note", "Add a note", about="kyc_id", subject="kyc/detail", done="The note is kept."),
@@ -104,10 +105,10 @@ SCREENS: list[Screen] = [
         "Pass",
         about="kyc_id",
         subject="kyc/detail",
-        offered=status_in("PENDING"),
+        offered=lambda record: record.status == "PENDING" and not record.document_in_use,
         at_once=True,
         then="kyc/list",
-        done="The document has passed.",
+        done=lambda record: f"The document of {_name(record)} has passed.",
         unchanged="Nothing changed: the document had passed already.",
     ),
     Action(
@@ -118,7 +119,7 @@ SCREENS: list[Screen] = [
         offered=status_in("PENDING"),
         grave=True,
         then="kyc/list",
-        done="The document is rejected.",
+        done=lambda record: f"The document of {_name(record)} is rejected.",
         unchanged="Nothing changed: the document was rejected already.",
     ),
     Action(

@@ -59,7 +59,7 @@ SCREENS: list[Screen] = [
         heading=lambda withdrawal: f"Withdrawal {withdrawal.order_no}",
         columns="status, obstacle, user_id, amount, fee, payout_idr, channel_code as Bank or wallet, account_name, "
         "account_number, created_at as Asked, review_cause, review_ends_at as Review ends, reviewed_by, "
-        "waiting_for_funds_since, sent_at, finished_at, reason, note, "
+        "waiting_for_funds_since, sent_at, finished_at, reason, failure_meaning as What that means, note, "
         "payout_id as Provider's payout, attempts, payout_entry_id, callbacks",
         buttons="withdrawal/approve withdrawal/reject",
         parts="kyc/list ledger/list",
@@ -99,7 +99,7 @@ SCREENS: list[Screen] = [
         "order_no as Order, provider_id as Provider's id, received_at, taken_back_at, resolved_at, credit_entry_id, "
         "taken_back_amount as Back with the payer, returned as Booked back, claimed as Taken back or disputed, "
         "frozen, refund_channel_code as Refunded by payout to, "
-        "refund_approval_id, refund_attempts, failure_code",
+        "refund_approval_id, refund_attempts, failure_code, failure_meaning as What that means",
         buttons="payment/resolve payment/reverse",
         parts="topup/list",
     ),

@@ -99,3 +99,7 @@ class AccountFrozen(Refusal, code=11042, status=403):
 
 class SignInNotFound(Refusal, code=11043, status=404):
     """There is no such sign-in. It may have ended."""
+
+
+class InviterCycle(Refusal, code=11044, status=409):
+    """This inviter is the user, or someone below them. Correct that person's inviter first."""

@@ -48,12 +48,13 @@ def create_user(
     user_type: UserType = UserType.NORMAL,
     inviter_id: int | None = None,
 ) -> User:
+    """The inviter is locked, so that a correction of their chain cannot miss the new user."""
     return db.fetch_one(
         conn,
         User,
         """INSERT INTO users (type, nickname, password_hash, inviter_ids, created_at)
            VALUES (%(type)s, %(nickname)s, %(password_hash)s,
-                   coalesce((SELECT id || inviter_ids FROM users WHERE id = %(inviter_id)s), '{}'), %(now)s)
+                   coalesce((SELECT id || inviter_ids FROM users WHERE id = %(inviter_id)s FOR SHARE), '{}'), %(now)s)
            RETURNING *""",
         type=user_type,
         nickname=nickname,

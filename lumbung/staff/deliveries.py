@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 
+from pydantic import computed_field
 from sqlalchemy import Connection
 
 from lumbung.core import db, paging, refs, sql
@@ -10,6 +11,7 @@ from lumbung.core.paging import Listing, Window
 from lumbung.core.records import Id
 from lumbung.messaging.errors import DeliveryNotFound
 from lumbung.messaging.schemas import Attempt, Delivery, DeliveryStatus
+from lumbung.providers.error_codes import explain_message_error
 from lumbung.staff import scope
 from lumbung.staff.admins import Admin
 
@@ -22,8 +24,15 @@ class DeliverySearch(Window):
     status: DeliveryStatus | None = None
 
 
+class AttemptView(Attempt):
+    @computed_field(description="What `error` means, in plain words.")  # type: ignore[prop-decorator]
+    @property
+    def error_meaning(self) -> str | None:
+        return explain_message_error(self.error)
+
+
 class DeliveryView(Delivery):
-    attempts: list[Attempt]
+    attempts: list[AttemptView]
 
 
 def search(conn: Connection, admin: Admin, request: DeliverySearch) -> Listing[DeliveryView]:
@@ -46,7 +55,7 @@ def detail(conn: Connection, admin: Admin, delivery_id: int) -> DeliveryView:
 def _with_attempts(conn: Connection, deliveries: Sequence[Delivery]) -> list[DeliveryView]:
     attempts = db.fetch_all(
         conn,
-        Attempt,
+        AttemptView,
         "SELECT *, id AS attempt_id FROM delivery_attempts WHERE delivery_id = ANY (%(ids)s::bigint[]) ORDER BY id",
         ids=[delivery.delivery_id for delivery in deliveries],
     )

@@ -4,18 +4,20 @@ from collections.abc import Sequence
 from datetime import timedelta
 
 import psycopg
+from pydantic import Field
 from sqlalchemy import Connection
 
 from lumbung.accounts import held, identities
 from lumbung.accounts.kyc.documents import NUMBER_FIELD, number_remarks
 from lumbung.accounts.kyc.errors import DocumentInUse, KycAlreadyReviewed, KycNotFound, KycNotPassed
 from lumbung.accounts.kyc.service import KycStatus, KycSummary, RejectReason
+from lumbung.accounts.names import KYC_NAME_MATCHES
 from lumbung.core import db, paging, refs, sql
 from lumbung.core.clock import Clock
 from lumbung.core.crypto import Keyring
 from lumbung.core.files.stores import ObjectStore
 from lumbung.core.paging import Listing, Window
-from lumbung.core.records import Id
+from lumbung.core.records import Id, Name
 from lumbung.core.runtime import Runtime
 from lumbung.messaging import notices
 from lumbung.messaging.notice_texts import NoticeKind
@@ -29,6 +31,7 @@ _OTHER_IS_CLOSED = "EXISTS (SELECT FROM users WHERE users.id = other.user_id AND
 class KycSearch(Window):
     status: KycStatus | None = None
     user_id: refs.User[Id] | None = None
+    name: Name | None = None
 
 
 class KycDetail(KycSummary):
@@ -38,6 +41,9 @@ class KycDetail(KycSummary):
     holder_photo: str | None
     document_in_use: bool  # it has passed in another record, so this one cannot
     number_remarks: Sequence[str] = ()  # why the number cannot be a real one
+    duplicates: Sequence[KycSummary] = Field((), description="Other users' records of this document, within the scope.")
+    decided_by: str | None = Field(None, description="The admin who last passed it, rejected it or undid its pass.")
+    decision_note: str | None = None
 
 
 def search(conn: Connection, admin: Admin, request: KycSearch) -> Listing[KycSummary]:
@@ -49,6 +55,7 @@ def search(conn: Connection, admin: Admin, request: KycSearch) -> Listing[KycSum
         request,
         scope.visible(admin),
         sql.equal(status=request.status, user_id=request.user_id),
+        sql.given(f"id = ANY (ARRAY(SELECT id FROM kyc_records WHERE {KYC_NAME_MATCHES}))", name=request.name),
         order_by="submitted_at, id" if request.status is KycStatus.PENDING else "id DESC",
     )
 
@@ -70,7 +77,17 @@ def detail(conn: Connection, keyring: Keyring, store: ObjectStore, admin: Admin,
     shown = {name: link(getattr(record, name)) for name in ("front_photo", "back_photo", "holder_photo")}
     number = keyring.decrypt(record.number, NUMBER_FIELD, kyc_id)
     remarks = number_remarks(record.document_type, number)
-    return record.model_copy(update={**shown, "number": number, "number_remarks": remarks})
+    decisions = db.rows(
+        conn,
+        """SELECT username, reason FROM audit_log JOIN admins ON admins.id = admin_id
+           WHERE user_id = %(user_id)s AND subject = %(subject)s AND action IN ('kyc.review', 'kyc.undo_pass')
+           ORDER BY audit_log.id DESC LIMIT 1""",
+        user_id=record.user_id,
+        subject=f"kyc:{kyc_id}",
+    )
+    decided_by, note = decisions[0] if decisions else (None, None)
+    found = {"duplicates": _duplicates(conn, admin, kyc_id), "decided_by": decided_by, "decision_note": note}
+    return record.model_copy(update={**shown, **found, "number": number, "number_remarks": remarks})
 
 
 def holder_of(conn: Connection, admin: Admin, kyc_id: int) -> int:
@@ -175,6 +192,20 @@ def _take_from_closed_account(conn: Connection, clock: Clock, admin: Admin, kyc_
         audit.record(
             conn, clock, admin.id, "kyc.retire", f"kyc:{earlier_id}", user_id=user_id, after={"kyc_id": kyc_id}
         )
+
+
+def _duplicates(conn: Connection, admin: Admin, kyc_id: int) -> list[KycSummary]:
+    """The one that has passed comes first."""
+    return paging.fetch_listing(
+        conn,
+        KycSummary,
+        """SELECT other.*, other.id AS kyc_id FROM kyc_records kyc JOIN kyc_records other USING (document_hash)
+           WHERE kyc.id = %(id)s AND other.user_id <> kyc.user_id""",
+        Window(),
+        scope.visible(admin),
+        order_by="status <> 'PASSED', id DESC",
+        id=kyc_id,
+    ).items
 
 
 def _find(conn: Connection, admin: Admin, kyc_id: int, *, lock: bool = False) -> KycDetail:

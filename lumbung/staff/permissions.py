@@ -32,6 +32,7 @@ class Permission(Choice):
     IMPORT_MANAGE = auto()
     SETTINGS_MANAGE = auto()
     STAFF_MANAGE = auto()
+    INVITER_MANAGE = auto()
     AUDIT_READ = auto()
 
 

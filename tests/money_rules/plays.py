@@ -400,6 +400,13 @@ def relabel(world):
     world.staff("user/clear-profile", user_id=holder.id, **WHY)
 
 
+@play("admin/user/correct-inviter")
+def correct_inviter(world):
+    holder = anyone(world)
+    world.staff("user/correct-inviter", user_id=holder.id, without_inviter=True, **WHY)
+    world.staff("user/correct-inviter", user_id=holder.id, inviter_id=world.fence.id, **WHY)
+
+
 @play("admin/user/add-note", "admin/kyc/add-note", "admin/kyc/notes")
 def take_notes(world):
     holder, text = anyone(world), "Owes us 500"

@@ -23,7 +23,7 @@ class KycRef(Input):
 
 class KycRejection(KycRef):
     reason: RejectReason = Field(description="What the user is told.")
-    note: Reason | None = Field(None, description="For the audit log. The user never sees it.")
+    note: Reason | None = Field(None, description="For staff. The user never sees it.")
 
 
 @router.post("/list")

@@ -34,7 +34,7 @@ class Place(NamedTuple):
 
 TABS = {
     "overview": Tab("Overview", "ledger/list"),
-    "notes": Tab("Notes", "user/notes"),
+    "restrictions": Tab("Restrictions", "user/restrictions"),
     "sign-ins": Tab("Sign-ins", "user/sign-ins"),
     "codes": Tab("Codes", "delivery/list"),
     "notices": Tab("Notices", "notice/list"),

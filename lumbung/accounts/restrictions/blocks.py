@@ -6,6 +6,7 @@ its kind gains no time; only two admins can add any.
 """
 
 from datetime import datetime
+from typing import NamedTuple
 
 from sqlalchemy import Connection
 
@@ -13,25 +14,39 @@ from lumbung.accounts.errors import BlockNeedsRenewal
 from lumbung.accounts.open_business import open_business
 from lumbung.accounts.restrictions.schemas import BLOCK_DURATION_MAX, RestrictionKind
 from lumbung.core import db
+from lumbung.core.clock import Clock
 from lumbung.core.runtime import Runtime
 
 _ENDLESS = "user_id = %(id)s AND kind = 'DISABLED' AND expires_at IS NULL AND lifted_at IS NULL"
 
 
-def end_allowed_to_one_admin(conn: Connection, runtime: Runtime, user_id: int) -> datetime:
+class Allowance(NamedTuple):
+    """It has one or the other."""
+
+    latest_end: datetime | None = None
+    needs_renewal_until: datetime | None = None
+
+
+def end_allowed_to_one_admin(conn: Connection, clock: Clock, user_id: int) -> datetime:
     """The caller has locked the user."""
+    if latest_end := allowance_of_one_admin(conn, clock, user_id).latest_end:
+        return latest_end
+    raise BlockNeedsRenewal
+
+
+def allowance_of_one_admin(conn: Connection, clock: Clock, user_id: int) -> Allowance:
     ends: list[tuple[datetime | None, datetime | None]] = db.rows(
         conn,
         """SELECT max(coalesce(period_ends_at, expires_at)), max(least(expires_at, lifted_at)) FROM user_restrictions
            WHERE user_id = %(id)s AND kind IN ('NO_WITHDRAWAL', 'DISABLED') AND expires_at IS NOT NULL""",
         id=user_id,
     )
-    (period_ends_at, last_ended_at), now = ends[0], runtime.clock.now()
+    (period_ends_at, last_ended_at), now = ends[0], clock.now()
     if period_ends_at and period_ends_at > now:
-        return period_ends_at
+        return Allowance(latest_end=period_ends_at)
     if last_ended_at and last_ended_at + BLOCK_DURATION_MAX > now:
-        raise BlockNeedsRenewal
-    return now + BLOCK_DURATION_MAX
+        return Allowance(needs_renewal_until=last_ended_at + BLOCK_DURATION_MAX)
+    return Allowance(latest_end=now + BLOCK_DURATION_MAX)
 
 
 def is_block(conn: Connection, runtime: Runtime, user_id: int, kind: RestrictionKind, *, has_end: bool) -> bool:

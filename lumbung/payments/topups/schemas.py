@@ -4,7 +4,7 @@ from decimal import Decimal
 from enum import auto
 from typing import Annotated, Self
 
-from pydantic import Field, model_validator
+from pydantic import Field, computed_field, model_validator
 
 from lumbung.core import refs
 from lumbung.core.idempotency import RepeatableRequest
@@ -16,6 +16,7 @@ from lumbung.payments.callbacks import StoredCallback
 from lumbung.payments.order_numbers import OrderRef
 from lumbung.payments.rupiah import WholeRupiah
 from lumbung.payments.search import OrderSearch
+from lumbung.providers.error_codes import explain_payment_failure
 from lumbung.providers.payment import TopupChannel
 
 
@@ -117,6 +118,11 @@ class Payment(Record):
     frozen: Coin = Field(description="What is frozen for that in the payer's wallet.")
     postings: int
     refund_channel_code: str | None = Field(description="Set when the refund goes as a payout.")
+
+    @computed_field(description="What `failure_code` means.")  # type: ignore[prop-decorator]
+    @property
+    def failure_meaning(self) -> str | None:
+        return explain_payment_failure(self.failure_code)
 
     @property
     def kept(self) -> Decimal | None:

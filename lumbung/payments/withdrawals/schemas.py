@@ -4,7 +4,7 @@ from datetime import datetime, timedelta
 from enum import auto
 from typing import Self
 
-from pydantic import Field, model_validator
+from pydantic import Field, computed_field, model_validator
 
 from lumbung.accounts.safety.totp import OtpCode
 from lumbung.core import refs
@@ -18,6 +18,7 @@ from lumbung.payments.callbacks import StoredCallback
 from lumbung.payments.order_numbers import OrderRef
 from lumbung.payments.search import OrderSearch
 from lumbung.payments.withdrawals.destinations import AccountNumber, ChannelCode
+from lumbung.providers.error_codes import explain_payment_failure
 
 # Fixed, so that no setting can come between holders and their money.
 REVIEW_TIME_MAX = timedelta(hours=72)
@@ -173,6 +174,11 @@ class WithdrawalDetail(Withdrawal):
     workflow_id: str
     account_number: str | None  # for reviewers
     callbacks: list[StoredCallback]
+
+    @computed_field(description="What the provider's code in `reason` means.")  # type: ignore[prop-decorator]
+    @property
+    def failure_meaning(self) -> str | None:
+        return explain_payment_failure(self.reason)
 
 
 class LostPayout(Record):

@@ -19,7 +19,7 @@ from lumbung.core.runtime import Runtime
 from lumbung.core.tokens import USER_TOKENS
 from lumbung.messaging import notices
 from lumbung.messaging.notice_texts import NoticeKind
-from lumbung.staff import wording
+from lumbung.staff import audit, wording
 from lumbung.staff.admins import Admin
 from lumbung.staff.approvals import Action, Approval, ApprovalRequested, Result
 from lumbung.staff.permissions import Permission
@@ -43,7 +43,7 @@ class RestrictionChange(UserChange):
 class NewRestriction(RestrictionChange):
     reason: Reason = Field(description="An internal note. The user never sees it.")
     reason_code: RestrictionReason = Field(RestrictionReason.UNDER_REVIEW, description="What the user is told.")
-    expires_at: UnixTime | None = Field(None, description="An earlier end than the latest that is allowed.")
+    expires_at: UnixTime | None = Field(None, description="Without one, it lasts as long as it may.")
 
 
 class Renewal(NewRestriction):
@@ -75,7 +75,7 @@ def restrict(conn: Connection, runtime: Runtime, admin: Admin, change: NewRestri
     lock_in_scope(conn, admin, user_id)
     blocks.end_disabling_if_money_came(conn, runtime, user_id)
     is_block = blocks.is_block(conn, runtime, user_id, change.kind, has_end=change.expires_at is not None)
-    latest = blocks.end_allowed_to_one_admin(conn, runtime, user_id) if is_block else None
+    latest = blocks.end_allowed_to_one_admin(conn, clock, user_id) if is_block else None
     expires_at = _end(clock, change, latest)
     before = _in_force(conn, clock, user_id, change.kind)
     if change.kind is RestrictionKind.DISABLED and before is None:
@@ -160,6 +160,21 @@ def _in_force(conn: Connection, clock: Clock, user_id: int, kind: RestrictionKin
     return next((each for each in in_force(conn, clock, user_id) if each.kind is kind), None)
 
 
+def _log_lapsed(conn: Connection, clock: Clock, change: RestrictionChange) -> None:
+    """Its row is about to be overwritten, and may be the only record of it."""
+    user_id = change.user_id
+    if lapsed := db.fetch_optional(
+        conn,
+        RestrictionDetail,
+        """SELECT *, reason AS note FROM user_restrictions
+           WHERE user_id = %(id)s AND kind = %(kind)s AND lifted_at IS NULL AND expires_at <= %(now)s""",
+        id=user_id,
+        kind=change.kind,
+        now=clock.now(),
+    ):
+        audit.record(conn, clock, None, "user.restriction_lapsed", f"user:{user_id}", user_id=user_id, before=lapsed)
+
+
 def _set(
     conn: Connection,
     runtime: Runtime,
@@ -170,6 +185,7 @@ def _set(
     reference: str | None,
 ) -> RestrictionDetail:
     held.before_staff_change(conn, runtime.clock, change.user_id)
+    _log_lapsed(conn, runtime.clock, change)
     if expires_at and (notice := _NOTICES.get(change.kind)):
         identities.notify(conn, runtime, change.user_id, notice, reason=change.reason_code, ends_at=expires_at)
     else:
