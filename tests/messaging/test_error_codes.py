@@ -22,3 +22,10 @@ def test_an_error_is_explained_by_its_most_telling_code(error, said):
 
 def test_what_is_not_known_is_not_guessed():
     assert [explain_message_error(error) for error in (None, "HTTP 422: to_number 628131026000 is odd")] == [None] * 2
+
+
+def test_a_failed_payout_is_explained_on_its_page(make_holder, admin, visitor, sandbox, step):
+    order_no = make_holder(5000).withdraw(100)
+    sandbox.ok("/behaviour", payout="fail")
+    step(order_no), step(order_no)
+    assert "The bank knows no such account" in visitor(admin).open("withdrawal/detail", order_no=order_no).html

@@ -1,5 +1,6 @@
 from datetime import timedelta
 
+from lumbung.staff import audit
 from tests.support.waiting import DAY
 
 USER = "/v1/admin/user"
@@ -50,3 +51,14 @@ def test_the_history_has_every_step_from_the_import_on(make_user, make_admin, cl
     ]
     events = first.ok(f"{USER}/restrictions", user_id=user.id)["events"]
     assert [each["legal_reference"] for each in events[1:3]] == ["LP/B/12/2026"] * 2
+
+
+def test_entries_that_the_first_release_logged_are_read(make_user, admin, clock, engine):
+    user, now = make_user(), int(clock.now().timestamp())
+    logged = {"kind": "NO_TOPUP", "reason": "Kartu curian", "set_at": now, "expires_at": None}
+    with engine.begin() as conn:
+        for action, change in (("user.restrict", {"after": logged}), ("user.lift_restriction", {"before": logged})):
+            audit.record(conn, clock, admin.id, action, f"user:{user.id}", user_id=user.id, reason="Beres", **change)
+
+    events = admin.ok(f"{USER}/restrictions", user_id=user.id)["events"]
+    assert [(each["step"], each["note"]) for each in events] == [("LIFTED", "Beres"), ("SET", "Kartu curian")]
