@@ -4,8 +4,7 @@ from datetime import timedelta
 from temporalio import workflow
 from temporalio.exceptions import ActivityError
 
-from activities.payloads import Ref
-from activities.proof import ProofActivities, TreePart
+from activities.proof import ProofActivities
 from activities.treasury import TreasuryActivities
 from workflows.base import history_is_long
 from workflows.schedules import Recurring
@@ -19,26 +18,17 @@ class ProofWorkflow:
     @workflow.run
     async def run(self) -> str:
         plan = await step(ProofActivities.plan_proof)
-        if plan.unfinished_id:
-            ref = Ref(plan.unfinished_id)
-        elif plan.is_due:
+        if not plan.is_unfinished:
+            if not plan.is_due:
+                return "Today's snapshot is published."
             # Fresh evidence is better. Without it, the snapshot gives the age of what there is.
             for refresh in (TreasuryActivities.read_cash, TreasuryActivities.seal_new_entries):
                 with suppress(ActivityError):
                     await step(refresh)
-            ref = Ref(await step(ProofActivities.take_snapshot))
-        else:
-            return "Today's snapshot is published."
-        for part in range(1, plan.parts):  # the snapshot made the first
-            summary = f"Shuffle part {part + 1} of {plan.parts}"
-            await step(ProofActivities.shuffle_part, TreePart(ref.id, part), summary=summary)
-        hashed = await step(ProofActivities.hash_blocks, ref)
-        while hashed.blocks < hashed.of:
-            progress = f"Snapshot {ref.id}: {hashed.blocks:,} of {hashed.of:,} blocks hashed."
-            workflow.set_current_details(progress)
+            await step(ProofActivities.take_snapshot)
+        last = "Nothing was left to build."
+        while progress := await step(ProofActivities.build_tree):
+            workflow.set_current_details(last := progress)
             if history_is_long():
                 workflow.continue_as_new()
-            hashed = await step(ProofActivities.hash_blocks, ref, summary=f"{progress} Hash the next.")
-        await step(ProofActivities.publish_root, ref)
-        workflow.set_current_details(done := f"Snapshot {ref.id} is published.")
-        return done
+        return last

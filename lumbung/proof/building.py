@@ -1,11 +1,9 @@
-"""Taking a snapshot and building its tree. Each step is one transaction, and skips what an earlier try has done."""
+"""Taking a snapshot and building its tree. Each step is one transaction."""
 
 import math
 import secrets
 import time
-from collections.abc import Iterator
-from contextlib import contextmanager
-from typing import NamedTuple
+from datetime import timedelta
 
 from sqlalchemy import Connection
 
@@ -21,11 +19,7 @@ from lumbung.treasury.coverage.service import coverage
 from lumbung.treasury.held import service as held
 
 BLOCKS_PER_STEP = 1000
-
-
-class Hashed(NamedTuple):
-    blocks: int
-    of: int
+CLOCK_SKEW_MAX = timedelta(minutes=10)  # between hosts
 
 
 def unfinished(conn: Connection) -> int | None:
@@ -35,9 +29,9 @@ def unfinished(conn: Connection) -> int | None:
 
 
 def is_due(conn: Connection, clock: Clock) -> bool:
-    """Whether this business day has no snapshot yet."""
+    """Whether this business day has no snapshot yet. One from a clock that was far ahead does not stand in for it."""
     last = db.scalar(conn, "SELECT as_of FROM proof_snapshots ORDER BY id DESC LIMIT 1")
-    return last is None or clock.day_of(last) < clock.today()
+    return last is None or clock.day_of(last) < clock.today() or last > clock.now() + CLOCK_SKEW_MAX
 
 
 def take(runtime: Runtime, *, extra: bool = False) -> int:
@@ -85,32 +79,37 @@ def _record_figures(conn: Connection, runtime: Runtime, tree: Tree) -> None:
     )
 
 
-@contextmanager
-def _working_on(runtime: Runtime, snapshot_id: int) -> Iterator[tuple[Connection, Tree]]:
-    """One at a time, since a try that was given up for dead may still be running."""
+def advance(runtime: Runtime) -> str | None:
+    """Does the next step of the unfinished snapshot, and says what that was. None if there is no such snapshot.
+
+    The rows alone say what is next, since a restore can take back steps that the caller has seen done.
+    """
     with runtime.engine.begin() as conn:
-        db.lock_name(conn, f"proof:{snapshot_id}")
-        yield conn, queries.get_tree(conn, snapshot_id)
+        db.lock_name(conn, "proof")  # a try that was given up for dead may still be running
+        if not (snapshot_id := unfinished(conn)):
+            return None
+        tree = queries.get_tree(conn, snapshot_id)
+        return _shuffle_next(conn, runtime, tree) or _hash_next(conn, tree) or _publish(conn, tree)
 
 
-def shuffle(runtime: Runtime, snapshot_id: int, part: int) -> None:
-    with _working_on(runtime, snapshot_id) as (conn, tree):
+def _shuffle_next(conn: Connection, runtime: Runtime, tree: Tree) -> str | None:
+    for part in range(PARTS):
         if not queries.count_blocks(conn, tree, part):
             queries.fill_part(conn, runtime.catalog, tree, part)
+            return f"Snapshot {tree.snapshot_id}: {part + 1} of {PARTS} parts shuffled."
+    return None
 
 
-def hash_blocks(runtime: Runtime, snapshot_id: int) -> Hashed:
-    """Hashes the next few, once every part is shuffled."""
-    with _working_on(runtime, snapshot_id) as (conn, tree):
-        per_part = queries.count_blocks(conn, tree)
-        for part in range(PARTS):
-            if (done := queries.count_nodes(conn, tree, part, 0)) < per_part:
-                end = min(done + BLOCKS_PER_STEP, per_part)
-                for first in range(done, end, RUN):
-                    blocks = queries.blocks(conn, tree, part, first, min(RUN, end - first))
-                    queries.add_nodes(conn, tree, part, 0, first, (_above(tree, part, block) for block in blocks))
-                return Hashed(part * per_part + end, PARTS * per_part)
-    return Hashed(PARTS * per_part, PARTS * per_part)
+def _hash_next(conn: Connection, tree: Tree) -> str | None:
+    per_part = queries.count_blocks(conn, tree)
+    for part in range(PARTS):
+        if (done := queries.count_nodes(conn, tree, part, 0)) < per_part:
+            end = min(done + BLOCKS_PER_STEP, per_part)
+            for first in range(done, end, RUN):
+                blocks = queries.blocks(conn, tree, part, first, min(RUN, end - first))
+                queries.add_nodes(conn, tree, part, 0, first, (_above(tree, part, block) for block in blocks))
+            return f"Snapshot {tree.snapshot_id}: {part * per_part + end:,} of {PARTS * per_part:,} blocks hashed."
+    return None
 
 
 def _above(tree: Tree, part: int, block: Block) -> Node:
@@ -118,39 +117,32 @@ def _above(tree: Tree, part: int, block: Block) -> Node:
     return top(tree.hashed(tree.leaves(part, block)))
 
 
-def publish(runtime: Runtime, snapshot_id: int) -> None:
+def _publish(conn: Connection, tree: Tree) -> str:
     """Joins the hashed blocks up to the root. A foreign key refuses a root whose sum is not what was owed."""
-    with _working_on(runtime, snapshot_id) as (conn, tree):
-        if unfinished(conn) != snapshot_id:
-            return
-        tier, count = 0, queries.count_blocks(conn, tree)
-        while count > 1:
-            count = math.ceil(count / RUN)
-            for part in range(PARTS):
-                tops = (top(queries.run_of_nodes(conn, tree, part, tier, run)) for run in range(count))
-                queries.add_nodes(conn, tree, part, tier + 1, 0, tops)
-            tier += 1
-        root = top(queries.part_tops(conn, tree, tier))
-        query = "INSERT INTO proof_roots VALUES (%(id)s, %(root)s, %(total)s)"
-        db.execute(conn, query, id=snapshot_id, root=root.hash, total=in_coin(root.units))
-        db.execute(conn, "DELETE FROM proof_trees WHERE proof_tree_has_lapsed(snapshot_id)")
+    tier, count = 0, queries.count_blocks(conn, tree)
+    while count > 1:
+        count = math.ceil(count / RUN)
+        for part in range(PARTS):
+            tops = (top(queries.run_of_nodes(conn, tree, part, tier, run)) for run in range(count))
+            queries.add_nodes(conn, tree, part, tier + 1, 0, tops)
+        tier += 1
+    root = top(queries.part_tops(conn, tree, tier))
+    query = "INSERT INTO proof_roots VALUES (%(id)s, %(root)s, %(total)s)"
+    db.execute(conn, query, id=tree.snapshot_id, root=root.hash, total=in_coin(root.units))
+    db.execute(conn, "DELETE FROM proof_trees WHERE proof_tree_has_lapsed(snapshot_id)")
+    return f"Snapshot {tree.snapshot_id} is published."
 
 
-def finish(runtime: Runtime, snapshot_id: int) -> None:
-    """The workflow's steps after the snapshot, for a command that cannot count on a worker."""
-    for part in range(1, PARTS):
-        shuffle(runtime, snapshot_id, part)
-    while (hashed := hash_blocks(runtime, snapshot_id)).blocks < hashed.of:
+def finish(runtime: Runtime) -> None:
+    """For a command, which cannot count on a worker."""
+    while advance(runtime):
         pass
-    publish(runtime, snapshot_id)
 
 
 def publish_now(runtime: Runtime) -> int:
     """A snapshot of this moment, whether or not today has one. Returns its id."""
-    with runtime.engine.begin() as conn:
-        earlier = unfinished(conn)
-    if earlier:
-        finish(runtime, earlier)
+    finish(runtime)
     seal.seal_all(runtime.engine, runtime.clock)
-    finish(runtime, snapshot_id := take(runtime, extra=True))
+    snapshot_id = take(runtime, extra=True)
+    finish(runtime)
     return snapshot_id

@@ -72,7 +72,7 @@ def follow_ledger(conn: Connection, clock: Clock) -> bool:
     more = through_id < final_id
     db.execute(
         conn,
-        "UPDATE report_cursor SET after_entry_id = %(id)s, as_of = greatest(as_of, %(as_of)s)",
+        "UPDATE report_cursor SET after_entry_id = %(id)s, as_of = coalesce(%(as_of)s, as_of)",
         id=through_id,
         as_of=None if more else asked_at,
     )

@@ -120,8 +120,13 @@ def test_every_proof_verifies_at_any_size_and_shows_no_other_balance(runtime, sq
 
 def test_racing_and_repeated_builders_publish_one_snapshot_a_day(runtime, sql, make_user, check):
     user = make_user(12)
-    assert race([lambda: building.finish(runtime, building.take(runtime))] * 4) == [None] * 4
-    building.finish(runtime, building.take(runtime))
+
+    def build():
+        building.take(runtime)
+        building.finish(runtime)
+
+    assert race([build] * 4) == [None] * 4
+    build()
     assert (sql("SELECT count(*) FROM proof_snapshots"), check(user).amount) == ([(1,)], 12)
 
 
@@ -156,6 +161,37 @@ def test_the_workflow_carries_on_a_build_that_was_killed(
     assert check(user)[1:4] == (Decimal("98765.4321"), Decimal("98765.4321"), 2)
     stored = temporal.everything_stored(first, "killed", resumed)
     assert (b"of 198 blocks hashed" in stored, b"98765.4" in stored, b"987654321" in stored) == (True, False, False)
+
+
+def test_a_build_goes_on_after_a_restore_takes_back_some_of_its_steps(
+    temporal, worker, sql, make_user, check, monkeypatch
+):
+    user, advance, steps = make_user(8), building.advance, []
+
+    def restored_before_the_last_step(runtime):
+        if len(steps) == 5:
+            lost = "DELETE FROM proof_nodes; DELETE FROM proof_blocks WHERE part = 2"
+            sql(f"SET LOCAL session_replication_role = replica; {lost}")
+        steps.append(advance(runtime))
+        return steps[-1]
+
+    monkeypatch.setattr(building, "advance", restored_before_the_last_step)
+    assert temporal.result(temporal.execute("proof")) == "Snapshot 1 is published."
+    assert steps[4:6] == ["Snapshot 1: 3 of 3 blocks hashed.", "Snapshot 1: 3 of 3 parts shuffled."]
+    assert check(user).amount == 8
+
+
+def test_a_snapshot_by_a_clock_that_was_a_year_ahead_stops_no_later_one(runtime, clock, make_user, check):
+    user = make_user(8)
+    clock.advance(365 * DAY)
+    publish_now(runtime)
+    clock.advance(-365 * DAY)
+    for snapshot_id in (2, 3):
+        assert building.take(runtime) == snapshot_id
+        building.finish(runtime)
+        assert building.take(runtime) == check(user).snapshot_id == snapshot_id
+        clock.advance(DAY)
+    assert check(user, snapshot_id=2).amount == 8
 
 
 def test_a_tree_stays_a_week_and_its_figures_for_good(runtime, app, clock, make_user, check, lumbung_command):

@@ -158,3 +158,11 @@ def test_the_workflow_counts_batch_by_batch(runtime, temporal, admin, make_user,
 
     assert totals(reported(admin)) == {"sign_ups": 2, "active_holders": 2, "topups": 7, "topups_count": 2}
     temporal.keep_history(run, "daily-figures")
+
+
+def test_a_clock_that_was_ahead_leaves_no_false_as_of(runtime, admin, clock):
+    clock.advance(365 * DAY)
+    count_figures(runtime)
+    clock.advance(-365 * DAY)
+    count_figures(runtime)
+    assert admin.ok(DAILY)["as_of"] <= clock.now().timestamp()
