@@ -1,12 +1,10 @@
 """Replies that are files."""
 
 import asyncio
-import os
+import threading
 from collections.abc import AsyncIterator, Generator
 from contextlib import closing, suppress
-from itertools import takewhile
-from tempfile import TemporaryFile
-from typing import IO, Any
+from typing import Any
 
 from fastapi import Response
 from fastapi.responses import StreamingResponse
@@ -15,7 +13,7 @@ from starlette.types import Message, Receive, Scope, Send
 # A reader who takes longer over a chunk is cut off, since it holds a turn in the budget of exports.
 CHUNK_BYTES = 256 * 1024
 CHUNK_SECONDS_MAX = 30
-FOLLOW_SECONDS = 0.2
+CHUNKS_AHEAD_MAX = 64
 
 # A route's options. A response class with this media type would make OpenAPI call the route's errors CSV too.
 RETURNS_CSV: dict[str, Any] = {
@@ -37,13 +35,15 @@ def csv_file(file_name: str, content: bytes) -> Response:
 
 
 class StreamedCsv(StreamingResponse):
-    """A thread writes the lines to a file with no name, and the reader follows it there.
+    """A thread makes the lines, up to CHUNKS_AHEAD_MAX ahead of the reader.
 
-    So the lines are made at their own pace, and a slow reader holds neither memory nor what makes them.
+    So memory is bounded, and what makes the lines waits for a slow reader only if the file is a long one.
     """
 
     def __init__(self, file_name: str, first: bytes, rest: Generator[bytes]) -> None:
         self._first, self._rest, self._is_over = first, rest, False
+        self._chunks: asyncio.Queue[bytes] = asyncio.Queue()
+        self._room = threading.Semaphore(CHUNKS_AHEAD_MAX)
         super().__init__((), headers=_saved_as(file_name), media_type="text/csv")
 
     async def __call__(self, scope: Scope, receive: Receive, send: Send) -> None:
@@ -51,34 +51,36 @@ class StreamedCsv(StreamingResponse):
             async with asyncio.timeout(CHUNK_SECONDS_MAX):
                 await send(message)
 
-        with closing(self._rest), TemporaryFile() as file, suppress(TimeoutError):
-            writing = asyncio.create_task(asyncio.to_thread(self._write, file))
-            self.body_iterator = self._follow(file, writing)
-            try:
+        making = asyncio.create_task(asyncio.to_thread(self._make, asyncio.get_running_loop()))
+        making.add_done_callback(lambda _: self._chunks.put_nowait(b""))
+        self.body_iterator = self._follow(making)
+        try:
+            with suppress(TimeoutError):
                 await super().__call__(scope, receive, send_in_time)
-            finally:
-                self._is_over = True
-                await asyncio.wait([writing])
+        finally:
+            self._is_over = True
+            self._room.release()
+            await asyncio.wait([making])
 
-    def _write(self, file: IO[bytes]) -> None:
+    def _make(self, loop: asyncio.AbstractEventLoop) -> None:
         with closing(self._rest):
-            file.write(self._first)
-            file.writelines(takewhile(lambda _: not self._is_over, self._rest))
-        file.flush()
+            while self._room.acquire() and not self._is_over and (chunk := self._next_chunk()):
+                loop.call_soon_threadsafe(self._chunks.put_nowait, chunk)
 
-    async def _follow(self, file: IO[bytes], writing: asyncio.Task[None]) -> AsyncIterator[bytes]:
-        sent = 0
-        while True:
-            is_written = writing.done()
-            chunk = await asyncio.to_thread(os.pread, file.fileno(), CHUNK_BYTES, sent)
-            sent += len(chunk)
-            if chunk:
-                yield chunk
-            elif is_written:
-                await writing  # a failure breaks the connection, so that a part never passes for the whole
-                return
-            if len(chunk) < CHUNK_BYTES:
-                await asyncio.wait([writing], timeout=FOLLOW_SECONDS)
+    def _next_chunk(self) -> bytes:
+        chunk = bytearray()
+        for line in self._rest:
+            chunk += line
+            if len(chunk) >= CHUNK_BYTES:
+                break
+        return bytes(chunk)
+
+    async def _follow(self, making: asyncio.Task[None]) -> AsyncIterator[bytes]:
+        yield self._first
+        while chunk := await self._chunks.get():
+            yield chunk
+            self._room.release()
+        await making  # a failure breaks the connection, so that a part never passes for the whole
 
 
 def _saved_as(file_name: str) -> dict[str, str]:

@@ -1,5 +1,6 @@
 """Every admin list as a CSV file. The list's own route gives the rows, so its permission, filters and scope apply."""
 
+import time
 from collections.abc import Callable, Container, Generator, Sequence
 from contextlib import AbstractContextManager, ExitStack, closing, nullcontext
 from dataclasses import dataclass
@@ -18,6 +19,7 @@ from sqlalchemy import Connection
 from api.calls import AdminCall
 from api.downloads import RETURNS_CSV, StreamedCsv
 from lumbung.core import db, paging
+from lumbung.core.errors import Fault
 from lumbung.core.paging import Items, Listing
 from lumbung.core.tables.writing import Value, csv_lines
 from lumbung.staff import audit
@@ -25,6 +27,7 @@ from lumbung.staff import audit
 Endpoint = Callable[..., Any]
 
 FIRST_LINES = 100  # made before the reply starts
+SECONDS_MAX = 1800  # an open snapshot keeps Postgres from clearing away old rows
 
 
 @dataclass(frozen=True)
@@ -50,7 +53,12 @@ def send_csv(
             db.use_one_snapshot(conn)
             db.execute(conn, "SET TRANSACTION READ ONLY")
             db.extend_deadline(conn)
-            yield from write(conn)
+            ends_at = time.monotonic() + SECONDS_MAX
+            with closing(write(conn)) as written:
+                for line in written:
+                    if time.monotonic() > ends_at:
+                        raise Fault("An export was cut off, since it took too long.")
+                    yield line
 
     asked = filters.model_dump(mode="json", exclude_none=True)
     subject = call.request.scope["path"].removeprefix("/v1/admin/").removesuffix("/export")

@@ -4,6 +4,8 @@ import json
 import socket
 from contextlib import contextmanager
 from datetime import datetime
+from itertools import count
+from types import SimpleNamespace
 from urllib.parse import urlsplit
 
 import httpx
@@ -126,12 +128,13 @@ def budget(admin_api, sql):
     return admin_api.host.application.state.budgets.exports
 
 
-def test_a_reader_who_stalls_holds_no_connection_and_loses_the_turn(admin, admin_api, engine, budget, monkeypatch):
+@pytest.fixture
+def stalled_reader(admin, admin_api):
     address = urlsplit(admin_api.url)
     request = f"POST {USERS} HTTP/1.1\r\nHost: admin\r\nAuthorization: {admin.headers['Authorization']}\r\n\r\n"
 
     @contextmanager
-    def stalled_reader():
+    def stall():
         with socket.socket() as reader:
             reader.setsockopt(socket.SOL_SOCKET, socket.SO_RCVBUF, 4096)
             reader.connect((address.hostname, address.port))
@@ -139,6 +142,10 @@ def test_a_reader_who_stalls_holds_no_connection_and_loses_the_turn(admin, admin
             assert reader.recv(12) == b"HTTP/1.1 200"
             yield
 
+    return stall
+
+
+def test_a_reader_who_stalls_holds_no_connection_and_loses_the_turn(admin, engine, budget, stalled_reader, monkeypatch):
     with stalled_reader():
         eventually(lambda: engine.pool.checkedout() == 0)
         assert budget._places == {admin.id: 1}
@@ -146,6 +153,28 @@ def test_a_reader_who_stalls_holds_no_connection_and_loses_the_turn(admin, admin
     monkeypatch.setattr(downloads, "CHUNK_SECONDS_MAX", 0.2)
     with stalled_reader():
         eventually(lambda: not budget._places)
+    assert engine.pool.checkedout() == 0
+
+
+def test_a_long_file_is_made_no_faster_than_it_is_read(admin, engine, budget, stalled_reader, monkeypatch):
+    cells, made = exports._cells, []
+    monkeypatch.setattr(exports, "_cells", lambda *row: made.append(1) or cells(*row))
+    monkeypatch.setattr(downloads, "CHUNKS_AHEAD_MAX", 2)
+    monkeypatch.setattr(downloads, "CHUNK_SECONDS_MAX", 1)
+    with stalled_reader():
+        eventually(lambda: not budget._places)
+    assert (len(made) < 400, engine.pool.checkedout()) == (True, 0)
+    monkeypatch.setattr(downloads, "CHUNK_SECONDS_MAX", 30)
+    assert len(read_csv(admin.post(USERS))) == 600
+
+
+def test_an_export_that_keeps_its_snapshot_too_long_is_cut_off(admin, engine, budget, monkeypatch):
+    seconds = count(step=exports.SECONDS_MAX // 200)
+    monkeypatch.setattr(exports, "time", SimpleNamespace(monotonic=lambda: next(seconds)))
+
+    with pytest.raises(httpx.RemoteProtocolError):
+        admin.post(USERS)
+
     assert engine.pool.checkedout() == 0
 
 
