@@ -15,12 +15,17 @@ from schemathesis.specs.openapi.checks import (
     status_code_conformance,
 )
 
+from api.admin import EXPORTS
 from lumbung.treasury.webhooks import targets
 from tests.support.http import Api
 from tests.support.people import admin_tokens, user_tokens
 
 CHECKS = [not_a_server_error, status_code_conformance, content_type_conformance, response_schema_conformance]
 SIGNED_BY_PROVIDERS = {"POST /callbacks/vod", "POST /callbacks/ghostcut/{reference}"}
+# One function makes every export, with the filters of its list. These stand for the rest: a list that pages, a list
+# with a required id, and one that is sent whole.
+FUZZED_EXPORTS = {f"/v1/admin/{name}/export" for name in ("audit/list", "user/list", "season/totals", "report/daily")}
+OTHER_EXPORTS = {route.path for route in EXPORTS.routes} - FUZZED_EXPORTS
 EXAMPLES = int(os.environ.get("FUZZ_EXAMPLES", 3))
 
 pytestmark = [pytest.mark.slow, pytest.mark.timeout(EXAMPLES * 120)]
@@ -41,7 +46,7 @@ def config(config):
 
 def fuzz(api: Api, authorization, real_ids):
     """Returns the failures, and the statuses seen by operation. A body with ids is sent again with ids that exist."""
-    schema = schemathesis.openapi.from_url(f"{api.url}/openapi.json")
+    schema = schemathesis.openapi.from_url(f"{api.url}/openapi.json", timeout=60)
     schema.config.generation.update(with_security_parameters=False)
     failures, statuses = [], defaultdict(set)
 
@@ -54,6 +59,8 @@ def fuzz(api: Api, authorization, real_ids):
             failures.append(f"{case.operation.label} {case.body!r:.300}: {reply.text:.300} {problems.exceptions}")
 
     for operation in (found.ok() for found in schema.get_all_operations()):
+        if operation.path in OTHER_EXPORTS:
+            continue
         takes_json = any(body.media_type == "application/json" for body in operation.body)
         # Any bytes are a valid upload, so there is no invalid one to make.
         for mode in GenerationMode if takes_json or operation.query else [GenerationMode.POSITIVE]:
@@ -99,4 +106,6 @@ def test_the_admin_api_keeps_to_its_schema(admin_api, runtime, make_admin, real_
     def authorization(_):
         return f"Bearer {admin_tokens(runtime, admin_id).access_token}"
 
-    assert_sound(*fuzz(admin_api, authorization, real_ids))
+    failures, statuses = fuzz(admin_api, authorization, real_ids)
+    assert_sound(failures, statuses)
+    assert all(statuses[f"POST {path}"] for path in FUZZED_EXPORTS)
