@@ -1,4 +1,4 @@
-"""Xendit: payment sessions and Payments v3 for money in, Payouts v2 for money out. docs/payments.md says why."""
+"""Xendit: payment sessions and Payments v3 for money in, Payouts v2 for money out. docs/providers.md says why."""
 
 import hmac
 from collections.abc import Iterator, Mapping, Sequence

@@ -1,1 +1,1 @@
-"""Payments from one holder to others, posted a group to a transaction. docs/ledger.md has the method."""
+"""Payments from one holder to others, posted a group to a transaction. docs/architecture.md has the method."""
