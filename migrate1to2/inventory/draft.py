@@ -10,8 +10,8 @@ from migrate1to2.connection import Source, open_source
 from migrate1to2.errors import InvalidSource
 from migrate1to2.inventory import fit
 from migrate1to2.inventory import service as inventory
+from migrate1to2.inventory.amounts import DELETION_MARK
 from migrate1to2.inventory.schemas import NOT_TAKEN, Inventory, Standing
-from migrate1to2.inventory.sums import DELETION_MARK
 from migrate1to2.mapping.catalog import Catalog
 from migrate1to2.mapping.reference import TABLES, Part
 from migrate1to2.mapping.schemas import SourceMapping

@@ -12,6 +12,7 @@ from migrate1to2.connection import BELOW_EVERY_KEY, Source
 from migrate1to2.mapping.catalog import Relation
 from migrate1to2.mapping.reference import TABLES
 from migrate1to2.mapping.schemas import SourceMapping, did_you_mean
+from migrate1to2.mapping.selects import THOUSANDS_OR_DECIMALS
 
 ROWS_PER_COLUMN_MAX = 10
 
@@ -52,6 +53,9 @@ def _unreadable(theirs: Source, table: str, relation: Relation) -> list[str]:
     wanted = [theirs.layout.attribute(table, name) for name in theirs.layout.mapping.columns_read(table)]
     if missing := [f"column {relation.name}.{column.name}" for column in wanted if not column.readable]:
         return missing
+    under = (base for base, _ in theirs.layout.catalog.tables_under(relation))
+    if stored := [base.name for base in under if base.kind == "m"]:
+        return [f"the current rows of {stored[0]} (a materialised view may be out of date, so use a plain one)"]
     try:  # With `row_security` off, Postgres refuses a query from which a policy could hide rows, even under a view.
         theirs.raw(f"SELECT {', '.join(column.sql for column in wanted)} FROM {relation.sql} LIMIT 0")
     except (psycopg.errors.InsufficientPrivilege, psycopg.errors.ObjectNotInPrerequisiteState) as error:
@@ -70,8 +74,11 @@ def coin_rate(theirs: Source) -> Decimal | str:
     if not (relation and column):
         return stated or "neither the source nor the mapping gives a rate"
     typed = [text for (text,) in theirs.rows("SELECT DISTINCT coin_idr FROM wealth_param ORDER BY 1 LIMIT 10")]
-    rates = set(map(_as_rate, typed))
+    unclear = [text for text in typed if column.category != "N" and THOUSANDS_OR_DECIMALS.fullmatch(str(text).strip())]
+    rates = {None if text in unclear else _as_rate(text) for text in typed}
     found = f"{relation.name}.{column.name} is {' and '.join(text or 'NULL' for text in typed) or 'in no row'}"
+    if unclear:
+        found += ", where the dot may mark thousands or decimals"
     if stated:
         return stated if stated in rates or rates <= {None} else f"{found}, but the mapping says {stated:f}"
     return (len(rates) == 1 and rates.pop()) or found
@@ -99,6 +106,21 @@ def flaws(theirs: Source) -> Iterator[Flaw]:
             for row, cause in islice(_failing_rows(theirs, table, cast), ROWS_PER_COLUMN_MAX)
         ]
         yield from found or _unusable_keys(theirs, table)
+    yield from _unclear_balances(theirs)
+
+
+def _unclear_balances(theirs: Source) -> Iterator[Flaw]:
+    """In text, one balance such as 0.5 or 1250.500 shows that the dots are decimal points."""
+    layout = theirs.layout
+    for column in (layout.attribute("users", name) for name in layout.mapping.balance_columns):
+        if column.category != "N" and (users := layout.relation("users")):
+            for (row,) in theirs.raw(
+                f"""SELECT min({layout.row_name("users")}::text) FROM {users.sql}
+                    WHERE strpos({column.sql}::text, '.') > 0
+                    HAVING bool_and(btrim({column.sql}::text) ~ %(unclear)s)""",
+                unclear=f"^-?{THOUSANDS_OR_DECIMALS.pattern}$",
+            ):
+                yield Flaw(users.name, row, f"{column.name}: its dots may mark thousands or decimals")
 
 
 def _failing_rows(

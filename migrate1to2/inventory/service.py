@@ -7,9 +7,10 @@ from sqlalchemy import Connection
 from lumbung.core import db
 from migrate1to2 import runs
 from migrate1to2.connection import Source
+from migrate1to2.inventory.amounts import DELETION_MARK
 from migrate1to2.inventory.codes import count_codes, count_outcomes
 from migrate1to2.inventory.schemas import NOT_TAKEN, Inventory, Standing
-from migrate1to2.inventory.sums import DELETION_MARK, Census
+from migrate1to2.inventory.sums import Census
 from migrate1to2.mapping.reference import HOLDING_LEFT_BEHIND
 from migrate1to2.notes import Case, Entry, NoteKind
 
@@ -69,7 +70,8 @@ def _findings(inventory: Inventory) -> Iterator[tuple[str, str, str | None, str]
         elif table.rows is None:
             yield "UNSEEN_ROWS", table.table, None, "this role cannot read every row"
         elif table.rows_in_view is not None:
-            yield "VIEW_HIDES_ROWS", table.table, None, f"{table.rows} rows, but {table.rows_in_view} in the view"
+            reason = "VIEW_HIDES_ROWS" if table.standing is Standing.UNACCOUNTED else "LEFT_BEHIND"
+            yield reason, table.table, None, f"{table.rows} rows, but {table.rows_in_view} in the view"
         elif table.standing is Standing.NOT_READ and table.rows:
             yield "UNREAD_TABLE", table.table, None, f"{table.rows} rows"
         elif table.deleted and table.read_as != "users":

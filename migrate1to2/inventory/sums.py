@@ -1,6 +1,5 @@
 """Counts every table, and sums every column that is not read. One scan for each table."""
 
-import re
 from collections import defaultdict
 from collections.abc import Iterator
 from dataclasses import dataclass, field
@@ -9,13 +8,10 @@ from typing import NamedTuple
 
 from lumbung.core.money import format_amount
 from migrate1to2.connection import Source
+from migrate1to2.inventory.amounts import DELETION_MARK, amount
 from migrate1to2.inventory.schemas import ColumnSum, Standing, TableCount
 from migrate1to2.mapping.catalog import Attribute, Relation
 from migrate1to2.mapping.reference import TABLES
-
-_KEY_OR_TIME = re.compile(r"(^|_)(ids?|at)$", re.IGNORECASE)
-_SECRET = re.compile(r"password|passwd|secret|(^|_)(otp|pin)$", re.IGNORECASE)  # a sum could give one away
-DELETION_MARK = re.compile(r"(is_)?deleted?(_at|_time)?", re.IGNORECASE)
 
 
 class _Sum(NamedTuple):
@@ -31,27 +27,10 @@ class _Scan:
     sums: dict[str, _Sum] = field(default_factory=dict)
 
 
-def _amount(column: Attribute) -> str | None:
-    """The number in a value, for a column that could hold money."""
-    name = column.sql
-    if _KEY_OR_TIME.search(column.name) or _SECRET.search(column.name) or DELETION_MARK.fullmatch(column.name):
-        return None
-    if column.category == "N" and not column.type.startswith(("oid", "reg")):
-        return f"{name}::numeric" if not column.type.startswith("float") else f"{name}::text::numeric"
-    if column.category == "S":  # NaN: a sum of money whose separators can be read in two ways
-        return rf"""CASE WHEN {name} ~ '^ *-?[0-9]{{1,40}}(\.[0-9]{{1,40}})? *$' THEN {name}::text::numeric
-                         WHEN {name} ~ '^ *(Rp\.? ?)?-?[1-9][0-9]{{0,2}}([.,][0-9]{{3}})*([.,][0-9]{{1,2}})? *$'
-                         THEN 'NaN' END"""
-    if column.category in "AC" or column.type in ("json", "jsonb"):
-        return rf"""(SELECT sum((n #>> '{{}}')::numeric) FROM jsonb_path_query(to_jsonb({name}), 'strict $.**') n
-                     WHERE n #>> '{{}}' ~ '^-?[0-9]{{1,40}}(\.[0-9]{{1,40}})?$')"""
-    return None
-
-
 def _is_filled(column: Attribute) -> str:
     if DELETION_MARK.fullmatch(column.name):
         return f"{column.sql}::text !~ '^(0|false|-infinity|000[01]-.*|1970-01-01.*)?$'"
-    return f"{column.sql}::text !~ '^ *(0([.]0*)?)? *$'" if column.category == "S" else f"{column.sql} IS NOT NULL"
+    return f"{column.sql}::text NOT IN ('', '0')" if column.category == "S" else f"{column.sql} IS NOT NULL"
 
 
 class Census:
@@ -66,6 +45,7 @@ class Census:
         self._under_views: dict[int, list[str]] = defaultdict(list)
         self._carried: set[tuple[int, str]] = set()
         self._rows_in_view: dict[int, int] = {}
+        self._hidden: set[int] = set()  # in part, by a view that the mapping does not excuse
 
     def take(self, *, with_left_behind: bool = True) -> tuple[list[TableCount], list[ColumnSum]]:
         for table, relation in self._layout.relations.items():
@@ -73,10 +53,12 @@ class Census:
                 self._look_under(table, relation)
         tables, columns = [], []
         for relation in self._layout.catalog.relations:
-            passed_over = relation.is_view or self._counted_in_parent(relation)
-            if relation.oid in self._read_as or not (
-                passed_over or (relation.oid in self._left and not with_left_behind)
-            ):
+            passed_over = (
+                relation.is_view
+                or (relation.parents and not self._unread(relation))
+                or (relation.oid in self._left and not with_left_behind)
+            )
+            if relation.oid in self._read_as or not passed_over:
                 sums = list(self._columns(relation))
                 tables.append(self._table(relation, sums))
                 columns += sums
@@ -85,15 +67,12 @@ class Census:
     def _find(self, name: str) -> Relation | None:
         return self._layout.catalog.find(name)
 
-    def _counted_in_parent(self, child: Relation) -> bool:
-        """A partition is. A table that inherits, and adds columns of its own, is not."""
-        parents = (other for other in self._layout.catalog.relations if other.oid in child.parents)
-        return any(child.columns.keys() <= parent.columns.keys() for parent in parents)
-
     def _unread(self, relation: Relation) -> list[Attribute]:
         known = {name for table in self._read_as.get(relation.oid, ()) for name in self._mapping.columns_read(table)}
-        for table in (*self._read_as.get(relation.oid, ()), *self._under_views.get(relation.oid, ())):
-            known.update(TABLES[table].never_read)
+        tables = (*self._read_as.get(relation.oid, ()), *self._under_views.get(relation.oid, ()))
+        known.update(name for table in tables for name in TABLES[table].never_read)
+        if not tables:  # What a partition or a child table inherits is counted, or read, through its parent.
+            known.update(name for parent in self._layout.catalog.parents(relation) for name in parent.columns)
         return [column for column in relation.columns.values() if column.name not in known]
 
     def _scan(self, relation: Relation) -> _Scan:
@@ -110,8 +89,8 @@ class Census:
         values = [f"{row_name} AS row_name", f"{self._layout.deleted(table) if table else 'false'} AS deleted"]
         figures = ["count(*)", "count(*) FILTER (WHERE deleted)"]
         for n, column in enumerate(columns):
-            values += [f"{_is_filled(column)} AS filled_{n}", f"{_amount(column) or 'NULL::numeric'} AS amount_{n}"]
-            holding = f"FILTER (WHERE amount_{n} <> 0)"
+            values += [f"{_is_filled(column)} AS filled_{n}", f"{amount(column) or 'NULL::numeric'} AS amount_{n}"]
+            holding = f"FILTER (WHERE amount_{n} IS NOT NULL)"
             figures.append(
                 f"""ARRAY[count(*) FILTER (WHERE filled_{n}), count(*) {holding}, sum(amount_{n})]::text[]
                     || min(row_name::text COLLATE "C") {holding}"""
@@ -122,10 +101,9 @@ class Census:
         )
         sums = {}
         for column, (filled, amounts, total, first_row) in zip(columns, found, strict=True):
-            # A few numbers among words are words.
-            numeric = total is not None and (column.category != "S" or 2 * int(amounts) >= int(filled))
+            is_summed = total is not None or (column.category == "N" and amount(column))
             sums[column.name] = (
-                _Sum(int(amounts), Decimal(total), first_row) if numeric else _Sum(int(filled), None, None)
+                _Sum(int(amounts), Decimal(total or 0), first_row) if is_summed else _Sum(int(filled), None, None)
             )
         return _Scan(rows, gone, sums)
 
@@ -133,7 +111,7 @@ class Census:
         """A view is believed as far as its rows and sums are those of the tables under it."""
         seen, reference = self._scan(view), TABLES[table].columns
         read = self._mapping.columns_read(table)
-        shown = {(found.rows, found.total) for name, found in seen.sums.items() if name in read}
+        shown = [(found.rows, found.total) for name, found in seen.sums.items() if name in read]
         not_money = {
             name
             for column, kind in reference.items()
@@ -145,15 +123,20 @@ class Census:
         for base, used in self._layout.catalog.tables_under(view):
             self._under_views[base.oid].append(table)
             scan = self._scan(base)
-            if (seen.rows or 0) < (scan.rows or 0) and base not in excused:
+            if (seen.rows or 0) < (scan.rows or 0):
                 self._rows_in_view[base.oid] = seen.rows or 0
-            for name in scan.sums.keys() & used:
-                rows, total, _ = scan.sums[name]
-                if total is None or name in not_money or (rows, total) in shown:
-                    self._carried.add((base.oid, name))
-                else:
+                if base not in excused:
+                    self._hidden.add(base.oid)
+            for name, (rows, total, _) in scan.sums.items():
+                if name not in used:
+                    continue
+                if (rows, total) in shown:
+                    shown.remove((rows, total))  # One column of the view answers for one under it.
+                elif total is not None and name not in not_money:
                     merged[base.oid, name] = total
-        if sum(merged.values()) in {total for _, total in shown}:  # the view adds them up
+                    continue
+                self._carried.add((base.oid, name))
+        if (added := sum(merged.values())) and added in {total for _, total in shown}:  # the view adds them up
             self._carried.update(merged)
 
     def _columns(self, relation: Relation) -> Iterator[ColumnSum]:
@@ -165,7 +148,7 @@ class Census:
                 standing = Standing.READ
             elif relation.oid in self._left or not names.isdisjoint(self._mapping.leave):
                 standing = Standing.LEFT_BEHIND
-            elif (found.total is not None and found.rows) if found else _amount(column):
+            elif (found.total is not None and found.rows) if found else amount(column):
                 standing = Standing.UNACCOUNTED
             else:
                 standing = Standing.NOT_READ
@@ -184,7 +167,7 @@ class Census:
         read_as = self._read_as.get(oid) or self._under_views.get(oid)
         if oid in self._left and oid not in self._read_as:
             standing = Standing.LEFT_BEHIND
-        elif scan.rows is None or oid in self._rows_in_view:
+        elif scan.rows is None or oid in self._hidden:
             standing = Standing.UNACCOUNTED
         elif read_as:
             standing = Standing.READ

@@ -9,7 +9,7 @@ from psycopg.sql import Identifier, Literal
 
 # A partition's rows are read through its parent. An extension's tables are not the app's.
 _RELATIONS = """
-    SELECT c.oid, nspname, relname, pg_table_is_visible(c.oid), relkind IN ('v', 'm'),
+    SELECT c.oid, nspname, relname, pg_table_is_visible(c.oid), relkind::text,
            has_schema_privilege(n.oid, 'USAGE') AND has_any_column_privilege(c.oid, 'SELECT')
                AND NOT row_security_active(c.oid),
            ARRAY(SELECT inhparent FROM pg_inherits WHERE inhrelid = c.oid),
@@ -22,7 +22,8 @@ _RELATIONS = """
             FROM pg_attribute JOIN pg_type t ON t.oid = atttypid LEFT JOIN pg_type base ON base.oid = t.typbasetype
             WHERE attrelid = c.oid AND attnum > 0 AND NOT attisdropped)
     FROM pg_class c JOIN pg_namespace n ON n.oid = relnamespace
-    WHERE relkind IN ('r', 'p', 'f', 'v', 'm') AND nspname !~ '^pg_' AND nspname <> 'information_schema'
+    WHERE relkind IN ('r', 'p', 'f', 'v', 'm') AND relispopulated
+      AND nspname !~ '^pg_' AND nspname <> 'information_schema'
       AND NOT EXISTS (SELECT FROM pg_depend WHERE classid = 'pg_class'::regclass AND objid = c.oid AND deptype = 'e')
     ORDER BY 2, 3"""
 _UNDER_VIEW = """
@@ -63,10 +64,15 @@ class Relation:
     name: str  # with its schema, unless the search path finds it
     full_name: str
     sql: str
-    is_view: bool
+    kind: str  # pg_class.relkind
     readable: bool  # in every row
     parents: list[int]
     columns: dict[str, Attribute]
+
+    @property
+    def is_view(self) -> bool:
+        """A materialised view is not: it has rows of its own."""
+        return self.kind == "v"
 
 
 class Catalog:
@@ -78,17 +84,20 @@ class Catalog:
                 name if visible else f"{schema}.{name}",
                 f"{schema}.{name}",
                 identifier(schema, name),
-                is_view,
+                kind,
                 readable,
                 parents,
                 {column[0]: Attribute(*column) for column in columns or ()},
             )
-            for oid, schema, name, visible, is_view, readable, parents, columns in conn.execute(_RELATIONS)
+            for oid, schema, name, visible, kind, readable, parents, columns in conn.execute(_RELATIONS)
         ]
         self._by_name = {name: found for found in self.relations for name in (found.full_name, found.name)}
 
     def find(self, name: str | None) -> Relation | None:
         return self._by_name.get(name or "")
+
+    def parents(self, child: Relation) -> Iterator[Relation]:
+        return (other for other in self.relations if other.oid in child.parents)
 
     def tables_under(self, view: Relation) -> Iterator[tuple[Relation, list[str]]]:
         """Each with the columns that the view uses."""

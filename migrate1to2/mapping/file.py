@@ -1,7 +1,6 @@
 """Reading the TOML file that `--mapping` names."""
 
 import json
-import re
 import tomllib
 from decimal import Decimal
 from pathlib import Path
@@ -11,9 +10,9 @@ from pydantic import ValidationError
 from lumbung.core.records import describe_invalid
 from migrate1to2.errors import InvalidMapping
 from migrate1to2.mapping.schemas import SourceMapping
+from migrate1to2.mapping.selects import THOUSANDS_OR_DECIMALS
 
 FILE_BYTES_MAX = 1_000_000
-_THOUSANDS_OR_DECIMALS = re.compile(r"[1-9][0-9]{0,2}\.[0-9]{3}")
 
 
 def read_mapping(path: Path) -> SourceMapping:
@@ -24,7 +23,7 @@ def read_mapping(path: Path) -> SourceMapping:
             raise ValueError(f"it is over {FILE_BYTES_MAX} bytes")
         # PowerShell's `>` writes UTF-16, and Notepad a byte order mark.
         given = tomllib.loads(content.decode(json.detect_encoding(content)), parse_float=Decimal)
-        if _THOUSANDS_OR_DECIMALS.fullmatch(rate := str(given.get("coin_idr"))):
+        if THOUSANDS_OR_DECIMALS.fullmatch(rate := str(given.get("coin_idr"))):
             raise ValueError(f"coin_idr: {rate} can be read in two ways. Write {rate.replace('.', '')} or {rate}0")
         return SourceMapping.model_validate(given)
     except OSError as error:

@@ -22,6 +22,7 @@ _FITS = {
     "timestamptz": ("timestamptz",),
 }
 IS_NUMBER = re.compile(r"0|-?[1-9][0-9]*")
+THOUSANDS_OR_DECIMALS = re.compile(r"[1-9][0-9]{0,2}\.[0-9]{3}")  # in Indonesia, 15.000 is thousands
 _NAMED = re.compile(rf"\b(?:FROM|JOIN) ({'|'.join(TABLES)})\b")
 
 
