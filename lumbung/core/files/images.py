@@ -1,9 +1,8 @@
 """Every uploaded picture is decoded whole and written anew, so nothing but its pixels and their colours is kept."""
 
-import subprocess
-import sys
 from typing import NamedTuple
 
+from lumbung.core import confinement
 from lumbung.core.budgets import Budget
 from lumbung.core.errors import Fault, ServiceUnavailable
 from lumbung.core.files import redrawing
@@ -11,7 +10,7 @@ from lumbung.core.files.errors import InvalidImage
 from lumbung.core.files.redrawing import MEGAPIXELS_MAX, WEBP_MEGAPIXELS_MAX, Exit
 from lumbung.core.files.stores import ObjectStore, new_key
 
-TIMEOUT_SECONDS = 60
+MEMORY_BYTES_MAX = 2**30
 # A small file can decode to 240 MB.
 _DECODING = Budget("pictures", at_once=1, waiting=3, wait_seconds=20)
 
@@ -31,20 +30,19 @@ def store(files: ObjectStore, folder: str, content: bytes, side_max: int, extens
 
 def cleaned(content: bytes, side_max: int, extension: str = "") -> Picture:
     """Upright, and without the metadata, which may say where a photo was taken. By default it keeps its format."""
-    # In a process of its own, since a damaged HEIC can crash its decoder, and a thread cannot be given a deadline.
-    command = [sys.executable, "-P", redrawing.__file__, str(side_max), extension]
-    try:
-        with _DECODING:
-            ended = subprocess.run(command, input=content, capture_output=True, timeout=TIMEOUT_SECONDS, check=False)
-    except subprocess.TimeoutExpired:
-        raise ServiceUnavailable("The picture could not be read in time. Send it again.") from None
-    if ended.returncode:
-        raise _failure(ended.returncode)
-    extension_line, _, picture = ended.stdout.partition(b"\n")
+    with _DECODING:
+        status, output = confinement.run(
+            redrawing.__name__, content, str(side_max), extension, memory_bytes=MEMORY_BYTES_MAX
+        )
+    if status:
+        raise _failure(status)
+    extension_line, _, picture = output.partition(b"\n")
     return Picture(picture, extension_line.decode())
 
 
 def _failure(status: int) -> Exception:
+    if status == confinement.TIMED_OUT:
+        return ServiceUnavailable("The picture could not be read in time. Send it again.")
     if status == Exit.NOT_A_PICTURE:
         return InvalidImage()
     if status == Exit.TOO_MANY_PIXELS:

@@ -4,9 +4,8 @@ It starts for every picture, so it imports little.
 """
 
 import math
-import resource
 import sys
-from contextlib import closing, suppress
+from contextlib import closing
 from enum import IntEnum
 from io import BytesIO
 from itertools import product
@@ -19,7 +18,6 @@ WEBP_MEGAPIXELS_MAX = 16  # decoding WebP keeps four copies of the picture
 REDUCED_SIDE_MAX = 4096
 TILE_SIDE = 1024
 PROFILE_BYTES_MAX = 10_000
-_LIMITS = {resource.RLIMIT_DATA: 2**30, resource.RLIMIT_CPU: 20, resource.RLIMIT_CORE: 0}
 _FORMATS = {"jpg": "JPEG", "png": "PNG", "webp": "WEBP"}
 # MPO is the JPEG that many phones write. Few browsers show HEIC.
 _EXTENSIONS = {"JPEG": "jpg", "MPO": "jpg", "HEIF": "jpg", "PNG": "png", "WEBP": "webp"}
@@ -37,9 +35,6 @@ def main(side_max: str, extension: str = "") -> None:
     import pi_heif  # type: ignore[import-untyped]  # only ever in this process
 
     pi_heif.register_heif_opener(thumbnails=False, depth_images=False, aux_images=False)
-    for name, limit in _LIMITS.items():
-        with suppress(ValueError):  # it is lower already
-            resource.setrlimit(name, (limit, limit))
     try:
         sys.stdout.buffer.write(redraw(sys.stdin.buffer.read(), int(side_max), extension))
     except UnidentifiedImageError:

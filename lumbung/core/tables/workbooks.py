@@ -2,8 +2,6 @@
 
 import io
 import json
-import resource
-import subprocess
 import sys
 import zipfile
 from datetime import date, datetime
@@ -11,12 +9,12 @@ from decimal import Decimal
 
 from python_calamine import CalamineWorkbook, PasswordError, SheetVisibleEnum
 
+from lumbung.core import confinement
 from lumbung.core.tables.errors import FileTooLarge, FileUnreadable
 
 UNPACKED_BYTES_MAX = 50_000_000
 PACKING_RATIO_MAX = 100
 MEMORY_BYTES_MAX = 500_000_000
-CPU_SECONDS_MAX = 20
 _DAMAGED, _LOCKED, _TOO_LARGE = 1, 3, 4  # exit statuses
 
 Cell = str | Decimal | datetime  # a workbook's numbers and dates have no spelling to work out
@@ -27,14 +25,14 @@ def is_workbook(content: bytes) -> bool:
 
 
 def visible_sheets(content: bytes) -> dict[str, list[list[Cell]]]:
-    done = subprocess.run([sys.executable, "-P", "-m", __name__], input=content, capture_output=True)
-    if done.returncode == _LOCKED:
+    status, output = confinement.run(__name__, content, memory_bytes=MEMORY_BYTES_MAX)
+    if status == _LOCKED:
         raise FileUnreadable("The workbook has a password. Open it, and save a copy that has none.")
-    if done.returncode == _DAMAGED:
+    if status == _DAMAGED:
         raise FileUnreadable("This is an archive, another kind of document or a damaged workbook. Save it as .xlsx.")
-    if done.returncode:
+    if status:
         raise FileTooLarge("The workbook has too many cells, empty ones included. Split it, or save it as CSV.")
-    return dict(json.loads(done.stdout, parse_float=Decimal, parse_int=Decimal, object_hook=_moment))
+    return dict(json.loads(output, parse_float=Decimal, parse_int=Decimal, object_hook=_moment))
 
 
 def _moment(cell: dict[str, str]) -> datetime:
@@ -50,9 +48,6 @@ def _as_json(cell: object) -> object:
 
 
 def _print_sheets(content: bytes) -> int:
-    resource.setrlimit(resource.RLIMIT_CORE, (0, 0))
-    resource.setrlimit(resource.RLIMIT_DATA, (MEMORY_BYTES_MAX, MEMORY_BYTES_MAX))
-    resource.setrlimit(resource.RLIMIT_CPU, (CPU_SECONDS_MAX, CPU_SECONDS_MAX))
     try:
         parts = zipfile.ZipFile(io.BytesIO(content)).infolist() if content.startswith(b"PK") else []
         if sum(part.file_size for part in parts) > min(UNPACKED_BYTES_MAX, PACKING_RATIO_MAX * len(content)):
