@@ -8,6 +8,7 @@ from pydantic import Field
 from sqlalchemy import Connection
 
 from lumbung.accounts import held, identities
+from lumbung.accounts.kyc import photos
 from lumbung.accounts.kyc.documents import NUMBER_FIELD, number_remarks
 from lumbung.accounts.kyc.errors import DocumentInUse, KycAlreadyReviewed, KycNotFound, KycNotPassed
 from lumbung.accounts.kyc.service import KycStatus, KycSummary, RejectReason
@@ -66,15 +67,9 @@ def count_overdue(conn: Connection, clock: Clock) -> int:
     return count
 
 
-def detail(conn: Connection, keyring: Keyring, store: ObjectStore, admin: Admin, kyc_id: int) -> KycDetail:
-    """The number in clear, and photo links that last a few minutes."""
+def detail(conn: Connection, keyring: Keyring, admin: Admin, kyc_id: int) -> KycDetail:
+    """With the number in clear."""
     record = _find(conn, admin, kyc_id)
-
-    def link(photo: str | None) -> str | None:
-        # An imported record keeps its 1.0 address.
-        return store.link(photo) if photo and photo.startswith("kyc/") else photo
-
-    shown = {name: link(getattr(record, name)) for name in ("front_photo", "back_photo", "holder_photo")}
     number = keyring.decrypt(record.number, NUMBER_FIELD, kyc_id)
     remarks = number_remarks(record.document_type, number)
     decisions = db.rows(
@@ -87,7 +82,12 @@ def detail(conn: Connection, keyring: Keyring, store: ObjectStore, admin: Admin,
     )
     decided_by, note = decisions[0] if decisions else (None, None)
     found = {"duplicates": _duplicates(conn, admin, kyc_id), "decided_by": decided_by, "decision_note": note}
-    return record.model_copy(update={**shown, **found, "number": number, "number_remarks": remarks})
+    return record.model_copy(update={**found, "number": number, "number_remarks": remarks})
+
+
+def with_photo_links(store: ObjectStore, record: KycDetail) -> KycDetail:
+    names = ("front_photo", "back_photo", "holder_photo")
+    return record.model_copy(update={name: photos.link(store, getattr(record, name)) for name in names})
 
 
 def holder_of(conn: Connection, admin: Admin, kyc_id: int) -> int:

@@ -36,7 +36,8 @@ def list_records(body: KycSearch, call: Reviewer) -> Listing[KycSummary]:
 def detail(body: KycRef, call: Reviewer) -> KycDetail:
     """With the document's number, and photo links that last five minutes."""
     with call.begin() as conn:
-        return kyc_review.detail(conn, call.runtime.keyring, call.runtime.files, call.admin, body.kyc_id)
+        record = kyc_review.detail(conn, call.runtime.keyring, call.admin, body.kyc_id)
+    return kyc_review.with_photo_links(call.runtime.files, record)
 
 
 @router.post("/pass")

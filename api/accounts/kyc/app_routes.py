@@ -2,15 +2,13 @@ from fastapi import APIRouter
 
 from api.bodies import RAW_UPLOAD, Upload
 from api.calls import Nothing, SignedInUser
-from lumbung.accounts.kyc import service
+from lumbung.accounts.kyc import photos, service
 from lumbung.accounts.kyc.service import KycSummary, Submission
-from lumbung.core.files import images
 from lumbung.core.records import Record
 from lumbung.core.throttle import Throttle
 
 router = APIRouter(tags=["kyc"])
 
-PHOTO_SIDE_MAX = 4096  # a 12-megapixel photo keeps its size
 PHOTO_UPLOADS = Throttle("kyc-photos", limit=30, seconds=86_400)
 
 
@@ -26,7 +24,7 @@ class Standing(Record):
 def upload_photo(content: Upload, call: SignedInUser) -> PhotoStored:
     """JPEG, PNG, WebP or HEIC, up to 10 MB. It is kept upright and without its metadata."""
     PHOTO_UPLOADS.hit(call.runtime.redis, call.user_id)
-    key = images.store(call.runtime.files, "kyc", content, PHOTO_SIDE_MAX)
+    key = photos.store(call.runtime.files, content)
     with call.begin() as conn:
         return PhotoStored(photo_id=service.add_photo(conn, call.clock, call.user_id, key))
 

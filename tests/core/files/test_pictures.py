@@ -10,7 +10,7 @@ from PIL import ExifTags, Image, ImageCms, PngImagePlugin
 
 from lumbung.core.files import images
 from tests.support.http import outcome
-from tests.support.kyc import picture
+from tests.support.kyc import picture, submit_kyc
 
 # The same picture and tags as `sideways`, written by libheif, since the installed build only decodes.
 HEIC = Path(__file__).with_name("sideways.heic").read_bytes()
@@ -67,6 +67,18 @@ def test_a_picture_is_stored_upright_and_without_its_metadata(uploaders):
             assert (stored.size, dict(stored.getexif()), b"marker" in content) == ((64, 128), {}, False)
             grey = stored.convert("L")
             assert grey.getpixel((32, 20)) < 15 < 240 < grey.getpixel((32, 108))
+
+
+def test_staff_get_a_photo_from_before_the_cleaning_without_its_metadata(make_user, admin, app, runtime, sql):
+    kyc_id, original = submit_kyc(make_user()), sideways("JPEG")
+    runtime.files.put("kyc/whole.jpg", original)
+    runtime.files.put("kyc/cut.jpg", original[:-30])
+    sql("UPDATE kyc_records SET front_photo = 'kyc/whole.jpg', back_photo = 'kyc/cut.jpg' RETURNING id")
+    for _ in range(2):
+        record = admin.ok("/v1/admin/kyc/detail", kyc_id=kyc_id)
+        shown = Image.open(BytesIO(app.get(record["front_photo"]).content))
+        assert (shown.size, dict(shown.getexif()), record["back_photo"]) == ((64, 128), {}, None)
+    assert runtime.files.get("kyc/whole.jpg") == original
 
 
 def test_a_picture_that_is_cut_short_or_too_large_is_refused_with_the_cause(uploaders):
