@@ -2,6 +2,7 @@
 
 import io
 import json
+import re
 import zipfile
 from datetime import date, datetime
 
@@ -86,6 +87,15 @@ def test_direction_status_and_year_are_what_the_file_says(read):
         (f"Date,Amount,Hasil\n{DAY},-5,Berhasil\n{DAY},-7,Gagal", ["-5"]),
         (f"Date,Posting Date,Amount\n{DAY},{DAY},-5\n{DAY},Pending,-7", ["-5"]),
         (f"Date,Memo,Amount\n{DAY},Opening balance,100\n{DAY},ADM,-5\n{DAY},Closing balance,95", ["-5"]),
+        (
+            f"Date,Memo,Amount\n{DAY},Balance b/f,100\n{DAY},A,-5\n{DAY},Saldo akhir,95\n{DAY},B,-7\nSaldo akhir,,88",
+            ["-5", "-7"],
+        ),
+        (f"Tanggal,Jumlah,Keterangan\n{DAY},-5,Berhasil\n{DAY},7,Gagal", ["-5"]),
+        (f"Tanggal,Tipe,Nominal\n{DAY},D,5", ["-5"]),
+        (f"{SIDES}{DAY},ADM,+30,", ["-30"]),
+        (f"Saldo Awal,100\nTanggal,Mutasi,,Saldo\n{DAY},50,,\n{DAY},30,DB,120", ["50", "-30"]),
+        ("Date (UTC),Amount\n2026-11-16 18:30:00,-5", ["-5"]),
         (f"Saldo Awal,:,100\nDate,Amount\n{DAY},30\n{DAY},20\nSaldo Akhir,50", ["-30", "-20"]),
     ]:
         assert read(content)[0] == [(DAY, amount) for amount in amounts], content
@@ -94,6 +104,14 @@ def test_direction_status_and_year_are_what_the_file_says(read):
     assert read("Rekening Koran November 2025\nTanggal,Jumlah\n17/11,-5")[0] == [("2025-11-17", "-5")]
     new_year = "Periode : 20/12/2025 - 10/01/2026\nTanggal,Jumlah\n30/12,-5\n02/01,7"
     assert read(new_year)[0] == [("2025-12-30", "-5"), ("2026-01-02", "7")]
+
+
+def test_dates_follow_the_heading_and_the_closing_balance(read, upload):
+    assert read("Posted Date (mm/dd/yyyy),Amount\n11/03/2026,-5")[0] == [("2026-11-03", "-5")]
+    later = upload(MT940.replace(":62F:C261105", ":62F:C261130").replace(":61:2611041105", ":61:261231")).json()
+    assert later["until"] == "2026-11-30"
+    years = upload("Tanggal,Jumlah\n17/11,-5\n17/03,-5\n17/12,-5", until="2026-12-20").json()
+    assert "may span more than one" in years["message"]
 
 
 def test_a_stray_byte_spoils_no_other_letter(read):
@@ -113,22 +131,33 @@ def test_what_cannot_be_trusted_is_refused_with_its_cause(upload, admin):
         (CAMT.replace('"IDR">30000', '"USD">30000'), "not in rupiah: entry 2"),
         (mixed, "mixes text, as in row 3"),
         (xlsx([["Date", "Amount"], [DAY, -15], [DAY, "1.250.000"]]), "mixes text"),
-        (f"{RUNNING}Saldo Akhir,,,1500", "Row 4 gives the closing balance as 1500, but the lines make it 1470"),
-        (f"{RUNNING}Saldo Akhir Rekening:96", "closing balance as 96"),
+        (f"{RUNNING}Saldo Akhir,,,1500", "Row 4 gives the closing balance as Rp 1,500, but the lines make it Rp 1,470"),
+        (f"{RUNNING}Saldo Akhir Rekening:96", "closing balance as Rp 96"),
         (f"Account,Currency\n123,ZAR\n{RUNNING}", "not in rupiah"),
         (f"{SIDES}{DAY},ADM,30,\nPending transactions\n{DAY},KLIRING,,9", "Row 3 heads lines that are not booked"),
-        (f"Saldo Awal : 900\n{RUNNING}", "opening balance as 900"),
+        (f"Saldo Awal : 900\n{RUNNING}", "opening balance as Rp 900"),
         (BCA_BUSINESS.replace("Debet : 1,280", "Debet : 1,290"), "total of debits"),
         (BRI_REPORT.replace("50;7.500.000,00;7.2", "50;7.600.000,00;7.2"), "total of credits"),
         (f"{SIDES}{DAY},ADM,30,\n,Total,40,0", "total of debits"),
         (BRI.replace("TRF-001,1000000", "TRF-001,1100000"), "row 2 does not follow"),
         (BRI.replace(",Cr", ",Db"), "row 2, the amount and the word for its direction disagree"),
         (BCA_BUSINESS.replace('"05/11"', '"15/10"'), "outside the file's own period"),
-        ("Tanggal,Jumlah\n17/03,-5", "have no year"),
+        ("Tanggal,Jumlah\n17/12,-5", "have no year"),
+        ("Tanggal cetak: 20/12/2026\nTanggal,Jumlah\n17/11,-5", "have no year"),
+        (f"{RUNNING}Saldo per 30/11/2026 : 96", "balance as Rp 96"),
+        (f"{RUNNING}Last Balance,,,96", "closing balance as Rp 96"),
+        (f"{RUNNING}All amounts in USD", "not in rupiah: row 4"),
+        (f"Rekening : 11\n{SIDES}{DAY},ADM,30,\nRekening : 22\n{SIDES}{DAY},ADM,5,", "Row 4 names another account"),
+        (f"{SIDES}{DAY},ADM,30,\nPending\n{DAY},KLIRING,,9", "Row 3 heads lines that are not booked"),
+        (f"{SIDES}{DAY},ADM,30,\n{DAY},SETOR,,70\n{DAY},Total,30,70", "Row 4 seems to be a total"),
+        (xlsx([["Date", "Debit", "Credit"], [DAY, 0, 5], [DAY, "=10*3", 0]]), "Row 3 lacks its amount"),
+        (xlsx([["Date", "Amount"], [DAY, -5]], [[DAY, -7]]), "seems to go on in the sheet"),
+        (xlsx([["Date", "Amount"], [date(2026, 2, 11), -5], [date(2026, 3, 11), 7]]), "swapped day and month"),
+        (MT940[: MT940.index(":20:NOV-2")], "intermediate balance"),
         ("Mutasi 2025\nTanggal,Jumlah\n17/11,-5", "have no year"),
         (MANDIRI.replace("5678,05", "9999,05"), "several accounts"),
         (f"{SIDES}{DAY},ADM,30,\nDate,Description,Credit,Debit\n{DAY},ADM,,30", "Row 3 starts another table"),
-        (MT940.replace("D30000,", "D3000,"), "closing balance of the statement at row 5 is 8470000"),
+        (MT940.replace("D30000,", "D3000,"), "closing balance of the statement at row 5 is Rp 8,470,000"),
         (MT940.replace("D30000,", "X30000,"), "row 9 is not MT940"),
         (MT940[: MT940.index(":62F:")], "cut short"),
         (MT940 + MT940, "missing or repeated"),
@@ -153,14 +182,19 @@ def test_what_cannot_be_trusted_is_refused_with_its_cause(upload, admin):
         )
     wide = with_rows(b'<row r="2">' + b"<c/>" * 12_000_000 + b"</row>")
     sparse = with_rows(b'<row r="400000"><c r="GR400000"><v>1</v></c></row>')
-    for content in (wide, sparse):
+    for content in (wide, sparse, RUNNING + "\n" * 9_000_000):
         assert outcome(upload(content)) == (413, "FILE_TOO_LARGE")
     assert admin.ok("/v1/admin/statement/list")["total"] == 0
 
 
-def test_what_the_file_leaves_open_is_asked(ask, read):
+def test_what_the_file_leaves_open_is_asked(ask, read, upload):
     unsigned = f"Date,Description,Amount,Balance\n{DAY},ADM,30,970\n{DAY},SETOR,500,1470"
     ask(unsigned, "unsigned_amounts")
+    ask(f"Date,Description,Amount,Balance\n{DAY},TARIK TUNAI,500,500", "unsigned_amounts")
+    ask(re.sub(r"(\d\d)/11/", r"11/\1/", MANDIRI), "date_order")
+    ask(f"Date,Amount,Info\n{DAY},-5,Transaksi gagal karena saldo kurang", "columns")
+    for open_ended in (f"{RUNNING}19/11/2026,KLIRING,700,", f"Date,Amount\n{DAY},-5\nPEND,100\nSaldo Akhir,195"):
+        assert upload(open_ended).json()["metadata"]["option"] == "closing_balance_idr"
     ask(f"Date,Amount\n{DAY},500 CR\n{DAY},30", "unsigned_amounts")
     ask(f"{SIDES}{DAY},KOREKSI,-30000,", "negative_debits")
     assert read(f"{SIDES}{DAY},ADM,-30000,", negative_debits="MONEY_OUT")[0] == [(DAY, "-30000")]

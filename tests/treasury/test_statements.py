@@ -26,6 +26,7 @@ TANGGAL;KETERANGAN;NO. REF;DEBET;KREDIT;SALDO
 Dicetak oleh sistem
 """
 WITHOUT_YEARS = """No. rekening : ,'123
+Mutasi Maret 2026
 Tanggal,Keterangan,Ref,Jumlah,,Saldo
 '02/03,Capital,TRF-001,"1,250,000.00",CR,
 '05/03,TRANSFER trf 002 PT LUMBUNG,,"499,000.00",CR,"1,749,000.00"
@@ -88,7 +89,7 @@ def test_a_doubtful_statement_is_refused_with_the_cause_and_not_stored(march, up
         ("date;amount\n2026-03-02;1.250\n", {}, "FILE_AMBIGUOUS", "decimal_mark"),
         (CLEAN.replace("-15000.50", "15000.50"), {}, "FILE_UNREADABLE", "row 4 does not follow"),
         (CLEAN.replace("2026-03-14", ""), {}, "FILE_UNREADABLE", "Row 4 has no date"),
-        (CLEAN, {"closing_balance_idr": "9999999"}, "INVALID_REQUEST", "ends at 1633999.5"),
+        (CLEAN, {"closing_balance_idr": "9999999"}, "INVALID_REQUEST", "ends at Rp 1,633,999.50"),
         (CLEAN, {"until": "2026-03-15"}, "FILE_UNREADABLE", "Row 5 is dated"),
         (CLEAN, {"until": "2027-01-01"}, "INVALID_REQUEST", "still to come"),
         (CLEAN, {"since": "0001-01-01"}, "INVALID_REQUEST", "since"),

@@ -13,6 +13,7 @@ from lumbung.core.tables.errors import FileAmbiguous, FileTooLarge, FileUnreadab
 from lumbung.core.tables.workbooks import Cell, is_workbook, visible_sheets
 
 BYTES_MAX = 10_000_000
+LINE_BREAKS_MAX = 1_100_000  # a spreadsheet may save all its 1,048,576 rows
 COLUMNS_MAX = 200
 CELLS_MAX = 5_000_000
 TITLE_ROWS_MAX = 50
@@ -46,6 +47,8 @@ class Table(NamedTuple):
 def text_of(content: bytes) -> str:
     if len(content) > BYTES_MAX:
         raise FileTooLarge(f"The file is over {BYTES_MAX:,} bytes. Split it.", max_bytes=BYTES_MAX)
+    if max(map(content.count, b"\r\n")) > LINE_BREAKS_MAX:
+        raise FileTooLarge(f"The file has over {LINE_BREAKS_MAX:,} lines, empty ones included. Split it.")
     encoding = json.detect_encoding(content)
     text = content.decode(encoding, "surrogateescape" if encoding.startswith("utf-8") else "replace")
     return text.translate(_STRAY_BYTES).rstrip("\0\x1a")
@@ -77,7 +80,16 @@ def find_table(content: bytes, score: Callable[[list[Cell]], int], rows_max: int
         raise FileTooLarge(f"The file has over {rows_max:,} rows. Split it.", max_rows=rows_max)
     for row in below:
         row.cells.extend([""] * (len(header) - len(row.cells)))
+    shapes = {_shape(row) for row in below[:TITLE_ROWS_MAX]}
+    for best, _, sheet, start, *_ in found:
+        if sheet and not best and _shape(start[0]) in shapes - {frozenset()}:
+            raise FileAmbiguous(f"The table seems to go on in the sheet '{sheet}'. Put all its rows on one sheet.")
     return Table(top[:at], top[at], below)
+
+
+def _shape(row: RawRow) -> frozenset[int]:
+    """The columns that hold figures."""
+    return frozenset(at for at, cell in enumerate(row.cells) if re.match(r"\W*\d", str(cell)))
 
 
 def require_within_header(table: Table, row: RawRow) -> None:

@@ -5,8 +5,9 @@ from datetime import date
 from decimal import Decimal
 from typing import NamedTuple
 
-from lumbung.core.money import ZERO, format_amount
+from lumbung.core.money import ZERO
 from lumbung.core.tables.errors import FileUnreadable
+from lumbung.staff.wording import rupiah
 from lumbung.treasury.statements.reading.notes import Label
 
 _TOTALS: dict[Label, str] = {"in": "total of credits", "out": "total of debits", "total": "total"}
@@ -40,7 +41,7 @@ def check(movements: list[Movement], stated: Mapping[Label, Sequence[Stated]]) -
     agreements, refusals = [], []
     for order in orders:
         try:
-            agreements.append(_follow(order, pending, stated.get("opening", []), stated.get("closing", [])))
+            agreements.append(_follow(order, pending, stated))
         except FileUnreadable as refusal:
             refusals.append(refusal)
     if not agreements:
@@ -50,39 +51,42 @@ def check(movements: list[Movement], stated: Mapping[Label, Sequence[Stated]]) -
     return Agreement(closing_balances, all(each.covers_every_line for each in agreements))
 
 
-def _follow(
-    lines: list[Movement], pending: Decimal, openings: Sequence[Stated], closings: Sequence[Stated]
-) -> Agreement:
+def _follow(lines: list[Movement], pending: Decimal, stated: Mapping[Label, Sequence[Stated]]) -> Agreement:
+    openings, closings = stated.get("opening", []), stated.get("closing", [])
     opening, moved, passed = None, ZERO, {ZERO}
     for line in lines:
         for balance, so_far in ((line.before, moved), (line.after, moved + line.amount)):
             if balance is not None:
                 if opening not in (None, balance - so_far):
                     raise FileUnreadable(
-                        f"The balance in row {line.row} does not follow from its amount, {format_amount(line.amount)}. "
+                        f"The balance in row {line.row} does not follow from its amount, {rupiah(line.amount)}. "
                         "A line is missing, out of order or lacks its sign.",
                         row=line.row,
                     )
                 opening = balance - so_far
         moved += line.amount
         passed.add(moved)
-    # A first balance that equals its amount is that of an account which was empty.
-    has_start = bool(openings or (lines and lines[0].before is not None) or opening == 0)
+    has_start = bool(openings or (lines and lines[0].before is not None))
     has_end = bool(closings or (lines and lines[-1].after is not None))
+    # Lines after the last balance may be pending, unless the file marks those. A closing balance may count them.
+    rivals = [] if has_end or pending else [line.after for line in lines if line.after is not None][-1:]
     if opening is None and openings:
         opening = openings[0].values[0]
     if opening is None and closings:
-        opening = closings[-1].values[0] - moved
+        opening, rivals = closings[-1].values[0] - moved, [closings[-1].values[0] - pending]
     if opening is None:
         return Agreement(set(), covers_every_line=False)
-    # A file of several pages states balances along the way. Some banks count pending lines in the last one.
-    for name, figures, ends in (("opening", openings, [ZERO]), ("closing", closings, [moved, moved + pending])):
-        astray = [
-            each for each in figures if each.values[0] - opening not in passed and each.values[0] - opening not in ends
-        ]
-        if figures and (astray or all(each.values[0] - opening not in ends for each in figures)):
-            raise _contradiction(f"{name} balance", (astray or figures)[-1], opening + ends[0])
-    return Agreement({opening + moved}, has_start and has_end)
+    # A file of several pages states balances along the way.
+    for name, figures, ends in (
+        ("opening balance", openings, [ZERO]),
+        ("closing balance", closings, [moved, moved + pending]),
+        ("balance", stated.get("balance", []), [moved, moved + pending, *passed]),
+    ):
+        possible = passed.union(ends)
+        astray = [each for each in figures if each.values[0] - opening not in possible]
+        if figures and (astray or {each.values[0] - opening for each in figures}.isdisjoint(ends)):
+            raise _contradiction(name, (astray or figures)[-1], opening + ends[0])
+    return Agreement({opening + moved, *rivals}, has_start and has_end)
 
 
 def _check_totals(groups: list[list[Movement]], stated: Mapping[Label, Sequence[Stated]]) -> None:
@@ -103,7 +107,7 @@ def _check_totals(groups: list[list[Movement]], stated: Mapping[Label, Sequence[
 
 def _contradiction(name: str, stated: Stated, found: Decimal) -> FileUnreadable:
     return FileUnreadable(
-        f"Row {stated.row} gives the {name} as {format_amount(stated.values[0])}, but the lines make it "
-        f"{format_amount(found)}. A line is missing, changed or lacks its sign.",
+        f"Row {stated.row} gives the {name} as {rupiah(stated.values[0])}, but the lines make it "
+        f"{rupiah(found)}. A line is missing, changed or lacks its sign.",
         row=stated.row,
     )

@@ -69,7 +69,9 @@ def with_answer(guessed: list[Role | None], answered: list[Role]) -> Columns:
 def by_content(headings: list[str], rows: list[RawRow]) -> list[Role | None]:
     roles = by_heading(headings)
     for position, role in enumerate(roles):
-        if role not in (*SINGLE, Role.DESCRIPTION, Role.REFERENCE):
+        if role is Role.DESCRIPTION and rows and all(word_of(row.cells[position]) in IS_BOOKED for row in rows):
+            roles[position] = Role.STATUS
+        elif role not in (*SINGLE, Role.DESCRIPTION, Role.REFERENCE):
             cells = {row.cells[position] for row in rows}
             # A line that lacks the posting date that others have may not be booked yet.
             lacks_posting = "" in cells and len(cells) > 1 and "posting" in vocabulary.meanings(headings[position])
@@ -85,8 +87,8 @@ def _role_of_cells(headed: Role | None, cells: set[Cell]) -> Role | None:
     words = set(map(word_of, cells))
     if words <= DIRECTIONS.keys():
         # A column of nothing but C may say "cleared" as well as "credit".
-        return Role.DIRECTION if len(words) > 1 or len(min(words)) > 1 else None
-    if words <= IS_BOOKED.keys() or headed is Role.STATUS or any(IS_BOOKED.get(word) is False for word in words):
+        return Role.DIRECTION if len(words) > 1 or len(min(words)) > 1 or not (headed or "c" in words) else None
+    if headed is Role.STATUS or words & IS_BOOKED.keys():
         return Role.STATUS
     if all(word_of(cell) in RUPIAH - {"360"} or FOREIGN.fullmatch(str(cell).upper()) for cell in cells):
         return Role.CURRENCY
@@ -94,6 +96,8 @@ def _role_of_cells(headed: Role | None, cells: set[Cell]) -> Role | None:
         return headed
     if words & DIRECTIONS.keys() - {"-"}:
         return Role.DIRECTION
+    if any(IS_BOOKED.get(each) is False for word in words for each in word.split()):
+        return None
     is_prose = any(sum(map(str.isalpha, word.split())) >= PROSE_WORDS_MIN for word in words)
     return Role.IGNORE if is_prose or all(map(_names_something, cells)) else None
 

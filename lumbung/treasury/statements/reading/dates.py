@@ -2,7 +2,8 @@
 
 import re
 from collections.abc import Mapping
-from datetime import date, timedelta
+from dataclasses import replace
+from datetime import date, datetime, timedelta
 
 from lumbung.core.clock import Clock
 from lumbung.core.tables.conventions import Entry, settle
@@ -12,35 +13,43 @@ from lumbung.core.tables.workbooks import Cell
 from lumbung.treasury.statements.reading.notes import Notes
 from lumbung.treasury.statements.reading.schemas import StatementOptions
 
-RECENT = timedelta(days=62)  # a file that names no year is this year's only if it is as fresh as this
-
 
 def read_days(
     rows: Mapping[Entry, int],
     notes: Notes,
     options: StatementOptions,
     usual: DateOrder | None,
+    heading: str,
     day_first_bank: bool,
     clock: Clock,
 ) -> tuple[dict[Entry, date], tuple[date, date] | None]:
     """Each cell's day, and the period that the file states."""
-    latest = options.until or (notes.last_day and min(notes.last_day, clock.today()))
+    yearless = [entry for entry in rows if not any(read_day(entry[1], order) for order in DateOrder)]
+    if yearless and not (notes.periods or options.until):
+        if len(notes.months) != 1:
+            raise FileAmbiguous("The dates have no year. Give until, the last day covered.", option="until")
+        notes = replace(notes, periods=dict.fromkeys(DateOrder, min(notes.months)))
+    is_utc = re.search(r"\b(UTC|GMT)\b(?! ?[-+])", heading)
 
     def periods(order: DateOrder) -> list[tuple[date, date]]:
         # A spreadsheet respells the dates and leaves the title as it was.
         return [notes.periods[each] for each in sorted(notes.periods, key=lambda each: each is not order)]
 
     def read(_: str, cell: Cell, order: DateOrder) -> date | None:
-        return read_day(cell, order, clock.zone, next((end for _, end in periods(order)), latest or clock.today()))
+        latest = next((end for _, end in periods(order)), options.until)
+        in_utc = read_day(f"{cell} UTC", order, clock.zone, latest) if is_utc else None
+        return in_utc or read_day(cell, order, clock.zone, latest)
 
     def period_around(order: DateOrder) -> tuple[date, date] | None:
         days = [read(*entry, order) for entry in rows] if notes.periods else []
         return next((each for each in periods(order) if all(day and each[0] <= day <= each[1] for day in days)), None)
 
     fitting = {order: period for order in DateOrder if (period := period_around(order))}
-    # A spreadsheet that has put the month first drops the leading zeros too.
-    if day_first_bank and not any(re.match(r"'?(\d\d?\D\d\b|\d\D)", str(cell)) for _, cell in rows):
-        usual = usual or DateOrder.DAY_FIRST
+    if spelt := re.search(r"(?<!y\W)\b(dd\W?mm|mm\W?dd)", heading.casefold()):
+        usual = DateOrder.DAY_FIRST if spelt[0].startswith("d") else DateOrder.MONTH_FIRST
+    elif day_first_bank and not usual:
+        one, other = ([read(*entry, order) for entry in rows] for order in DateOrder)
+        usual = None if _may_be_respelt(rows, one, other, clock.today()) else DateOrder.DAY_FIRST
     usual = next(iter(fitting)) if len(fitting) == 1 else usual
     orders = [options.date_order] if options.date_order else list(DateOrder)
     days = settle(rows, read, orders, lambda _: "a date", usual)
@@ -50,11 +59,29 @@ def read_days(
         entry = next(entry for entry, day in days.items() if not stated[0][0] <= day <= stated[0][1])
         cause = f"is dated {days[entry]}, outside the file's own period, {stated[0][0]} to {stated[0][1]}"
         raise FileUnreadable(f"Row {rows[entry]} {cause}.", row=rows[entry])
-    yearless = [entry for entry in rows if not any(read_day(entry[1], order) for order in DateOrder)]
     if yearless and period and period[1] - period[0] > timedelta(days=365):
         raise FileAmbiguous("The dates have no year, and the period is longer than one. Download a shorter period.")
-    if yearless and not (period or latest):
-        newest = max(map(days.__getitem__, yearless))
-        if newest < clock.today() - RECENT or notes.years - {newest.year}:
-            raise FileAmbiguous("The dates have no year. Give until, the last day covered.", option="until")
+    in_order = [days[entry] for entry in sorted(yearless, key=rows.__getitem__)]
+    if not period and sorted(in_order) not in (in_order, in_order[::-1]):
+        raise FileAmbiguous("The dates have no year and are out of order, so they may span more than one. Add it.")
+    # Early in a month a spreadsheet can convert every date wrongly, and leave no text to betray it.
+    is_converted = all(isinstance(cell, datetime) and cell.day <= 12 for _, cell in rows)
+    is_monthly = len({day.day for day in days.values()}) == 1 < len({day.month for day in days.values()})
+    if is_converted and is_monthly and not (period or options.since):
+        raise FileAmbiguous(
+            "Every line is on the same day of a month, so a spreadsheet may have swapped day and month. Upload the "
+            "file as it was downloaded or, if the dates are right, give since.",
+            option="since",
+        )
     return days, period if len(set(stated)) == 1 or days else None
+
+
+def _may_be_respelt(
+    rows: Mapping[Entry, int], day_first: list[date | None], month_first: list[date | None], today: date
+) -> bool:
+    """A spreadsheet may have put a bank's month first, if zeros are dropped or that makes a shorter or fresher file."""
+    one, other = ([day for day in days if day and day <= today] for days in (day_first, month_first))
+    if not one or len(other) < len(rows):
+        return False
+    is_unpadded = any(re.match(r"'?(\d\d?\D\d\b|\d\D)", str(cell)) for _, cell in rows)
+    return is_unpadded or (max(other) - min(other), max(one)) < (max(one) - min(one), max(other))

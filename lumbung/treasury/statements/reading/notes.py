@@ -17,7 +17,7 @@ from lumbung.core.tables.spellings import NOTHING, DateOrder, read_day
 from lumbung.core.tables.workbooks import Cell
 from lumbung.treasury.statements.reading.vocabulary import FOREIGN, RUPIAH, meanings, word_of
 
-Label = Literal["opening", "closing", "in", "out", "total", "subtotal"]
+Label = Literal["opening", "closing", "balance", "in", "out", "total", "subtotal"]
 
 FIGURES_MAX = 5000
 _NOTE_LENGTH_MAX = 300
@@ -29,7 +29,7 @@ _PERIOD = re.compile(
     r"\b(period|from\b|dari\b|start date|end date|to\W*$|sampai|s[/.]d\b|bulan|month|tahun|year)", re.IGNORECASE
 )
 _YEAR = re.compile(r"(?<![\d.,-])20\d\d(?![\d.,-])")
-_SCALED = re.compile(r"\b(in|dalam) (thousands|millions|ribuan|jutaan)\b", re.IGNORECASE)
+_SCALED = re.compile(r"\b(in|dalam) (thousands|millions|ribu(an)?|juta(an)?)\b", re.IGNORECASE)
 
 
 class Figure(NamedTuple):
@@ -41,16 +41,16 @@ class Figure(NamedTuple):
 class Notes:
     figures: dict[Label, list[Figure]] = field(default_factory=lambda: defaultdict(list))
     periods: dict[DateOrder, tuple[date, date]] = field(default_factory=dict)
-    last_day: date | None = None  # the latest that is named at all, such as that of printing
-    years: set[int] = field(default_factory=set)  # any number in a title that could be one
+    months: set[tuple[date, date]] = field(default_factory=set)  # named in a title, though not as its period
 
 
 def label_of(cell: Cell) -> Label | None:
     text = str(cell)[:_NOTE_LENGTH_MAX].casefold()
     if re.fullmatch(r"sub ?-?total\W*", text):
         return "subtotal"
-    text = re.sub(r"brought forward|\bb/f\b", "opening", re.sub(r"carried forward|\bc/f\b", "closing", text))
     said = meanings(_DATED.sub("", text).replace("grand", ""))
+    if said == {"balance"}:
+        return "balance"
     if "balance" in said:
         named = said & {"opening", "closing", "available", "value"}
         return "opening" if named == {"opening"} else "closing" if named == {"closing"} else None
@@ -78,7 +78,7 @@ def is_figure(cell: Cell) -> bool:
 def heads_figures(row: RawRow) -> bool:
     """Whether it is a row of labels whose figures stand in the row beneath."""
     found = [part for _, part in parts(row.cells)]
-    return sum(label_of(part) is not None for part in found) > 1 and not any(map(is_figure, found))
+    return sum(label_of(part) not in (None, "balance") for part in found) > 1 and not any(map(is_figure, found))
 
 
 def require_rupiah(titles: list[RawRow]) -> None:
@@ -94,9 +94,16 @@ def read_notes(
     """`sums` and `balance` are the columns in which a row of the table would give its totals and its balance."""
     notes = Notes()
     rows = [*above, *among]
+    # What is left of a long description stands further right, and may well name another currency.
+    require_rupiah([row for row in among if row.cells[0] != ""])
+    accounts: set[str] = set()
     for row, beneath in zip(rows, [*rows[1:], None], strict=False):
         found_parts = list(parts(row.cells))
         _check_currency(row, found_parts, beneath)
+        named = _account_numbers(found_parts) if row.cells[0] != "" else set()
+        if accounts and named - accounts and row.number > header.number:
+            raise FileUnreadable(f"Row {row.number} names another account. Upload each by itself.", row=row.number)
+        accounts |= named
         if beneath and heads_figures(row):
             figures = _stacked(row, beneath)
         else:
@@ -115,6 +122,11 @@ def _not_rupiah(row: RawRow, said: Cell) -> FileUnreadable:
     )
 
 
+def _account_numbers(found: list[tuple[int, Cell]]) -> set[str]:
+    labelled = (value for (_, label), (_, value) in pairwise(found) if meanings(label) - {"number"} == {"account"})
+    return {re.sub(r"\D", "", as_text(value)) for value in labelled} - {""}
+
+
 def _check_currency(row: RawRow, found: list[tuple[int, Cell]], beneath: RawRow | None) -> None:
     """Its name stands beside its label or, in a row of labels, beneath it."""
     below = dict(enumerate(beneath.cells)) if beneath and beneath.number == row.number + 1 else {}
@@ -130,7 +142,7 @@ def _check_currency(row: RawRow, found: list[tuple[int, Cell]], beneath: RawRow 
 
 def _stacked(labels: RawRow, values: RawRow) -> Iterator[tuple[Label, list[Cell]]]:
     for above, cell in zip(labels.cells, values.cells, strict=False):
-        if (label := label_of(above)) and label != "total" and is_figure(cell):
+        if (label := label_of(above)) and label not in ("total", "balance") and is_figure(cell):
             yield label, [cell]
 
 
@@ -150,7 +162,7 @@ def _beside(
     for label, cells in groups:
         if label == "total":
             yield from ((sums[position], [cell]) for position, cell in cells.items() if position in sums)
-        elif label in ("opening", "closing") and cells:
+        elif cells and (label in ("opening", "closing") or (label == "balance" and sums)):
             filled = [cell for cell in cells.values() if re.search("[1-9]", str(cell))] or list(cells.values())
             yield label, [cells[balance] if balance in cells else filled[0]]
         elif label in ("in", "out") and cells:
@@ -166,11 +178,10 @@ def _read_period(notes: Notes, titles: list[RawRow]) -> None:
     named: list[str] = []
     for text in dict.fromkeys(map(_as_line, titles)):
         spelt = re.findall(rf"(?<!\d){_DAY}(?!\d)", text, re.IGNORECASE)
-        notes.years.update(map(int, _YEAR.findall(text)))
         is_dated = any(read_day(each, order) for each in spelt for order in DateOrder)
         ends = spelt if is_dated else _whole_months(text)
-        days = [day for each in ends for order in DateOrder if (day := read_day(each, order))]
-        notes.last_day = max(filter(None, [notes.last_day, *days]), default=None)
+        if ends and not is_dated:
+            notes.months.add((date.fromisoformat(ends[0]), date.fromisoformat(ends[1])))
         if _PERIOD.search(text) or (len(spelt) == 2 and re.search(r"\d ?(-|to|s[/.]d\.?) ", text)):
             named += ends[:2]
     for order in DateOrder:

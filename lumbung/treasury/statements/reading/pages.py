@@ -5,8 +5,8 @@ from decimal import Decimal
 from itertools import pairwise
 from typing import NamedTuple
 
-from lumbung.core.money import format_amount
 from lumbung.core.tables.errors import FileUnreadable
+from lumbung.staff.wording import rupiah
 from lumbung.treasury.statements.reading.schemas import Contents, TheirLine
 
 
@@ -31,8 +31,8 @@ def bind(pages: list[Page], accounts: set[str]) -> Contents:
     for page in pages:
         if (reached := page.opening + sum(line.amount_idr for line in page.lines)) != page.closing:
             raise FileUnreadable(
-                f"The closing balance of {page.name} is {format_amount(page.closing)}, but its lines make it "
-                f"{format_amount(reached)}. A line is missing or changed."
+                f"The closing balance of {page.name} is {rupiah(page.closing)}, but its lines make it "
+                f"{rupiah(reached)}. A line is missing or changed."
             )
     pages = sorted(pages, key=lambda page: page.closing_day)
     for before, page in pairwise(pages):
@@ -41,4 +41,4 @@ def bind(pages: list[Page], accounts: set[str]) -> Contents:
                 f"The balance of {page.name} does not follow from {before.name}. One is missing or repeated."
             )
     lines = [line for page in pages for line in page.lines]
-    return Contents(lines, {pages[-1].closing}, (pages[0].closing_day, pages[-1].closing_day))
+    return Contents(lines, {pages[-1].closing}, (pages[0].closing_day, pages[-1].closing_day), pages[-1].closing_day)

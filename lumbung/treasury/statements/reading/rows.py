@@ -2,7 +2,6 @@
 
 import re
 from datetime import date
-from operator import attrgetter
 
 from lumbung.core.tables.errors import FileTooLarge, FileUnreadable
 from lumbung.core.tables.grids import RawRow, Table, require_within_header
@@ -14,7 +13,8 @@ from lumbung.treasury.statements.reading.schemas import ColumnRole as Role
 from lumbung.treasury.statements.reading.vocabulary import IS_BOOKED, is_klikbca, meanings, role_of, word_of
 
 REMARK_WORDS_MAX = 100_000
-_PENDING_PART = r"(pending|uncleared|unposted) \w+|\w+ (pending|tertunda)"
+_PENDING_PART = r"(pending|uncleared|unposted)( \w+)?|(\w+ )?(pending|tertunda)"
+_MAY_BE_BALANCE = re.compile("saldo|bal", re.IGNORECASE)
 _LEAP_YEAR_END = date(2024, 12, 31)
 
 
@@ -37,7 +37,8 @@ def divide(table: Table, headings: list[str], columns: Columns) -> tuple[list[Ra
         if is_stacked and all(cell == "" or notes.is_figure(cell) for cell in row.cells):
             is_transaction = False
         elif is_dated[day]:
-            is_transaction = has_money or not (_labels(row) & {"opening", "closing"} or len(_text(row)) == 1)
+            is_remark = not has_money and (_labels(row) & {"opening", "closing"} or len(_text(row)) == 1)
+            is_transaction = not (is_remark or _states_balance(row))
         elif has_money:
             is_transaction = not (_is_summary(row, day) or _text(row) in titles)
         else:
@@ -52,18 +53,12 @@ def divide(table: Table, headings: list[str], columns: Columns) -> tuple[list[Ra
             remark_words += len(text) // 20 + len(re.findall(r"[ :=]", text)) + 1
             if remark_words > REMARK_WORDS_MAX:
                 raise FileTooLarge(f"The file has over {REMARK_WORDS_MAX:,} words outside its lines. Split it.")
-    # A statement may open and close with its balance, dated and in the place of an amount.
-    for end in (0, -1):
-        if transactions and any(_is_balance(cell) for cell in transactions[end].cells):
-            others.append(transactions.pop(end))
-    for row in others:
-        if (
-            transactions
-            and row.number < transactions[-1].number
-            and re.fullmatch(_PENDING_PART, word_of(_text(row)[0]))
-        ):
+    last = transactions[-1].number if transactions else 0
+    for row in (*table.above, *others):
+        is_heading = row.number < last and not any(map(notes.is_figure, _text(row)))
+        if is_heading and re.fullmatch(_PENDING_PART, word_of(_text(row)[0])):
             raise FileUnreadable(f"Row {row.number} heads lines that are not booked. Remove them.", row=row.number)
-    return transactions, sorted(others, key=attrgetter("number"))
+    return transactions, others
 
 
 def is_pending(day: Cell) -> bool:
@@ -76,8 +71,10 @@ def _is_time_of_day(row: RawRow) -> bool:
     return len(text := _text(row)) == 1 and bool(re.fullmatch(r"[\d:]{5,8}( WI\w+)?", str(text[0])))
 
 
-def _is_balance(cell: Cell) -> bool:
-    return meanings(cell) in ({"balance", "opening"}, {"balance", "closing"})
+def _states_balance(row: RawRow) -> bool:
+    """A statement, or each of its days, may open and close with its balance, dated and in the place of an amount."""
+    named = (meanings(cell) for cell in row.cells if isinstance(cell, str) and _MAY_BE_BALANCE.search(cell))
+    return any(each in ({"balance", "opening"}, {"balance", "closing"}) for each in named)
 
 
 def _text(row: RawRow) -> tuple[Cell, ...]:

@@ -95,8 +95,9 @@ class Layout:
 @dataclass(frozen=True)
 class Contents:
     lines: list[TheirLine]
-    closing_balances: set[Decimal] = field(default_factory=set)  # two, if either end could be the newest
+    closing_balances: set[Decimal] = field(default_factory=set)  # several, if the file leaves it open
     period: tuple[date, date] | None = None
+    closing_day: date | None = None  # if the closing balance has a date of its own
     answered: Layout | None = None  # if the upload added to what is known of its layout
 
 

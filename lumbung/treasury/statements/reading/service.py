@@ -5,10 +5,10 @@ from decimal import Decimal
 
 from lumbung.core.clock import Clock
 from lumbung.core.errors import InvalidRequest
-from lumbung.core.money import format_amount
 from lumbung.core.tables.errors import FileAmbiguous, FileUnreadable
 from lumbung.core.tables.grids import text_of
 from lumbung.core.tables.workbooks import is_workbook
+from lumbung.staff.wording import rupiah
 from lumbung.treasury.cash.schemas import CashAccount
 from lumbung.treasury.statements.reading import camt, swift, table
 from lumbung.treasury.statements.reading.schemas import Answer, Contents, StatementFile, StatementOptions
@@ -30,6 +30,7 @@ def read(content: bytes, options: StatementOptions, known: Mapping[str, Answer],
 
 def _period(contents: Contents, options: StatementOptions, clock: Clock) -> tuple[date, date]:
     days = [line.day for line in contents.lines] or [min(day, clock.today()) for day in contents.period or ()]
+    days += [min(contents.closing_day, clock.today())] if contents.closing_day else []
     if (until := options.until or max(days, default=None)) is None:
         raise FileUnreadable("The file has no lines. For a period with none, give until and closing_balance_idr.")
     since = options.since or min([*days, until])
@@ -45,13 +46,16 @@ def _period(contents: Contents, options: StatementOptions, clock: Clock) -> tupl
 
 def _closing_balance(contents: Contents, options: StatementOptions) -> Decimal | None:
     given, shown = options.closing_balance_idr, sorted(contents.closing_balances)
+    spelt = " or ".join(map(rupiah, shown))
     if shown and given is not None and given not in shown:
-        cause = f"the file's own balance ends at {' or '.join(map(format_amount, shown))}"
-        raise InvalidRequest(f"closing_balance_idr: {cause}", field="closing_balance_idr")
+        raise InvalidRequest(
+            f"closing_balance_idr: the file's own balance ends at {spelt}", field="closing_balance_idr"
+        )
     if given is not None or options.account is CashAccount.PROVIDER:  # its balance is asked for directly
         return given
     if len(shown) > 1:
+        cause = "Either end of it could be the newest, or its last lines may not be booked"
         raise FileAmbiguous(
-            "Either end of the file could be the newest. Give closing_balance_idr.", option="closing_balance_idr"
+            f"The file may close at {spelt}. {cause}. Give closing_balance_idr.", option="closing_balance_idr"
         )
     return shown[0] if shown else None

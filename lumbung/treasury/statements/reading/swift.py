@@ -28,6 +28,8 @@ def read_swift(text: str) -> Contents:
     text = _DECIMAL_POINT.sub(r"\1,", re.sub(r"\r\n?", "\n", text.replace("\0", "")))
     if "\n:34F:" in text and "\n:60" not in text:
         raise FileUnreadable("This is MT942, an interim report with no balances. Download the MT940 statement.")
+    if text.count("\n:62M:") > text.count("\n:60M:") and "\n:62F:" not in text[text.rindex("\n:62M:") :]:
+        raise FileUnreadable("The file is cut short: it ends on an intermediate balance (:62M:). Add the next page.")
     require_few_lines(max(text.count("\n:61:"), text.count("\n:") // 4))  # other fields cost as much
     pages, row = [], 1
     for index, part in enumerate(re.split(r"(?m)^(?=:60[FM]?:)", text)):
@@ -48,7 +50,7 @@ def _page(text: str, row: int) -> Page:
     lines = []
     row += head.count("\n")
     for entry in entries:
-        lines.append(_line(entry, row))
+        lines.append(_line(entry, row, _plain(closing.date)))
         row += entry.count("\n")
     return Page(name, opening.amount.amount, closing.amount.amount, _plain(closing.date), lines)
 
@@ -70,12 +72,12 @@ def _balance(text: str, row: int) -> Any:
     return balance
 
 
-def _line(text: str, row: int) -> TheirLine:
+def _line(text: str, row: int, closing_day: date) -> TheirLine:
     entry = _parsed(text, row)[0].data
     reference = joined(entry["customer_reference"])
     return TheirLine(
         row,
-        _plain(entry.get("entry_date") or entry["date"]),
+        _plain(entry.get("entry_date") or min(entry["date"], closing_day)),  # a value date may be still to come
         entry["amount"].amount,
         None if reference in ("NONREF", "NOREF") else reference,
         joined(*(entry.get(name) for name in ("transaction_details", "extra_details", "bank_reference"))),

@@ -6,6 +6,7 @@ from decimal import Decimal
 from functools import cached_property
 
 from lumbung.core.clock import Clock
+from lumbung.core.money import ZERO
 from lumbung.core.tables.conventions import Entry, as_text, settle
 from lumbung.core.tables.errors import FileAmbiguous, FileUnreadable
 from lumbung.core.tables.grids import TITLE_ROWS_MAX, RawRow, Table, find_table
@@ -102,6 +103,7 @@ class _Reading:
             said,
             self.options,
             self.answer.date_order,
+            self.headings[day_at],
             vocabulary.writes_day_first(self.headings),
             self.clock,
         )
@@ -112,16 +114,19 @@ class _Reading:
                 days["date", row.cells[day_at]] if row.number in booked else None,
                 amount,
                 is_debit,
-                numbers.get(self._entry(row, Role.BALANCE_BEFORE)),
+                ZERO if doubt and self._opens_account(row) else numbers.get(self._entry(row, Role.BALANCE_BEFORE)),
                 numbers.get(self._entry(row, Role.BALANCE)),
             )
-            for row, amount, is_debit in zip(self.rows, signed.amounts, signed.is_debit, strict=True)
+            for row, amount, is_debit, doubt in zip(
+                self.rows, signed.amounts, signed.is_debit, signed.doubtful, strict=True
+            )
         ]
         try:
             movements, agreement = signs.settle(signed, movements, self._stated(said, numbers), self.answer)
         except (FileAmbiguous, FileUnreadable):
             self._require_known_columns()  # one of them may be the cause
             raise
+        self._require_plain_lines(movements)
         balanced = [each for each in movements if each.day and each.after is not None]
         if not (agreement.covers_every_line or 1 < len(balanced) == len(booked)):
             self._require_known_columns()
@@ -131,7 +136,26 @@ class _Reading:
             for row, each in zip(self.rows, movements, strict=True)
             if each.day
         ]
-        return Contents(lines, agreement.closing_balances, period, self._answered())
+        return Contents(lines, agreement.closing_balances, period, answered=self._answered())
+
+    def _opens_account(self, row: RawRow) -> bool:
+        """A balance that equals its amount is also what is left when half goes out, so the words must agree."""
+        said = _text(row, self.columns.all(Role.DESCRIPTION)) or ""
+        is_whole = self._entry(row, Role.AMOUNT)[1] == self._entry(row, Role.BALANCE)[1] != ""
+        return is_whole and vocabulary.says_money_in(said)
+
+    def _require_plain_lines(self, movements: list[Movement]) -> None:
+        if len(movements) > 2 and (last := movements[-1]).after is None:
+            is_sum = last.amount == sum(each.amount for each in movements[:-1])
+            if is_sum and "total" in map(notes.label_of, self.rows[-1].cells):
+                raise FileUnreadable(f"Row {last.row} seems to be a total. Remove its date.", row=last.row)
+        # A formula that failed, or was never worked out, comes as an empty cell.
+        money = self.columns.all(*MONEY)
+        gaps = [
+            each for row, each in zip(self.rows, movements, strict=True) if any(row.cells[at] == "" for at in money)
+        ]
+        if 0 < len(gaps) < len(movements) and all(each.day and not each.amount for each in gaps):
+            raise FileUnreadable(f"Row {gaps[0].row} lacks its amount. It may be a formula.", row=gaps[0].row)
 
     def _answered(self) -> Layout | None:
         if dict(self.answer) == dict(self.remembered):
@@ -230,16 +254,11 @@ class _Reading:
         said = {self._directions[word] for word in words if word in self._directions}
         if len(said) > 1:
             raise self._ask_columns(f"In row {row.number}, two columns disagree about the direction.")
-        if (
-            words
-            and not said
-            and is_booked
-            and amount
-            and amount.value
-            and not amount.is_marked
-            and not self._has_signed_amounts
-        ):
-            self.unknown_words[Role.DIRECTION].setdefault(words[0], row.number)
+        is_bare = is_booked and amount and amount.value and not amount.is_marked
+        if is_bare and not said and set(words) - {EMPTY} and not self._has_signed_amounts:
+            self.unknown_words[Role.DIRECTION].setdefault(next(word for word in words if word != EMPTY), row.number)
+        if debit and "+" in str(self._entry(row, Role.DEBIT)[1]):
+            debit = debit._replace(is_marked=False)  # one more debit, and not money in
         return signs.Written(row.number, amount, debit, credit, said.pop() if said else None)
 
     def _entry(self, row: RawRow, role: Role) -> Entry:

@@ -18,8 +18,8 @@ _WORDS = {
     "amount": "amount amt jumlah nominal nilai",
     "movement": "mutasi mutation mutations",
     "balance": "balance bal saldo",
-    "opening": "awal opening open start starting beginning initial previous sebelumnya before",
-    "closing": "akhir closing close end ending final after new",
+    "opening": "awal opening open start starting beginning initial previous sebelumnya before lalu pindahan",
+    "closing": "akhir closing close end ending final after new last terakhir",
     "running": "running ledger current",
     "available": "available tersedia",
     "direction": "dc dk cd sign direction arah cashflow",
@@ -33,7 +33,7 @@ _WORDS = {
     "label": "code kode branch cabang cbg teller user seq name nama channel journal jurnal payee counterparty cheque",
     "total": "total",
     "filler": "transaction transactions transaksi trans tran trx txn idr rp rupiah money dana uang paid of or and dan "
-    "at",
+    "at bulan month",
 }
 _MEANINGS = {word: meaning for meaning, words in _WORDS.items() for word in words.split()}
 _WORD = re.compile("|".join(sorted(_MEANINGS, key=len, reverse=True)))
@@ -53,6 +53,19 @@ FOREIGN = re.compile(
     r"(?<![A-Za-z])(USD|EUR|SGD|JPY|GBP|AUD|CNY|CNH|HKD|MYR|THB|PHP|CHF|CAD|NZD|SAR|AED|KRW|INR|VND)(?![A-Za-z])"
     r"|[$€£¥]|(?i:\b(usd|sgd|doll?ars?)\b)"
 )
+_BANKS_HEADINGS = (
+    "valdate transactioncode",
+    "branchjournalno",
+    "cabangjournalno",
+    "uraiantransaksi teller",
+    "uraiantransaksi tipe",
+    "tgltran mutasidebet",
+)
+_KLIKBCA_HEADINGS = (
+    ("keterangan", "cabang", "saldo"),
+    ("keterangan", "cbg", "saldo"),
+    ("description", "branch", "amount", "", "balance"),
+)
 
 
 def word_of(cell: object) -> str:
@@ -64,10 +77,15 @@ def word_of(cell: object) -> str:
 @lru_cache(1024)
 def _meanings(heading: str) -> frozenset[str]:
     found: set[str] = set()
+    heading = re.sub(r"brought forward|\bb/f\b", "opening", re.sub(r"carried forward|\bc/f\b", "closing", heading))
     for run in re.findall(r"[^\W_]+", re.sub(r"\b(d\W*[ck]|[ck]\W*d)\b|\+/-", "dc", heading)):
         words = _WORD.findall(run := re.sub(r"(?<=[a-z])\d$", "", run))  # AccountNo, REMARK2
         found.update(map(_MEANINGS.__getitem__, words) if "".join(words) == run else ["unknown"])
     return frozenset(found - {"filler"})
+
+
+def says_money_in(description: str) -> bool:
+    return {DIRECTIONS[word] for word in word_of(description).split() if word in DIRECTIONS} == {1}
 
 
 def meanings(heading: object) -> frozenset[str]:
@@ -105,17 +123,9 @@ def date_rank(heading: object) -> tuple[bool, ...]:
 def writes_day_first(headings: list[str]) -> bool:
     """Headings that only the exports of BCA, Mandiri, BNI and BRI have together."""
     text = "".join(re.findall(r"[a-z]+", "".join(headings).casefold()))
-    return is_klikbca(headings) or any(
-        all(part in text for part in parts)
-        for parts in (("valdate", "transactioncode"), ("journalno",), ("uraiantransaksi", "teller"))
-    )
+    return is_klikbca(headings) or any(all(part in text for part in parts.split()) for parts in _BANKS_HEADINGS)
 
 
 def is_klikbca(headings: list[str]) -> bool:
     words = {word_of(heading) for heading in headings}
-    return (words >= {"keterangan", "saldo"} and bool(words & {"cabang", "cbg"})) or words >= {
-        "description",
-        "branch",
-        "amount",
-        "balance",
-    }
+    return any(words >= {*each} for each in _KLIKBCA_HEADINGS)
