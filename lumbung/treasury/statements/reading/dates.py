@@ -70,7 +70,7 @@ def read_days(
     if is_converted and is_monthly and not (period or options.since):
         raise FileAmbiguous(
             "Every line is on the same day of a month, so a spreadsheet may have swapped day and month. Upload the "
-            "file as it was downloaded or, if the dates are right, give since.",
+            "file as it was downloaded or, if the dates are right, say when it starts. Give since.",
             option="since",
         )
     return days, period if len(set(stated)) == 1 or days else None
