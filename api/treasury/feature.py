@@ -1,13 +1,20 @@
 from api.features import ApiFeature
 from api.screens.directories import Directory
 from api.screens.kinds import Group, Section
-from api.treasury import admin_routes, app_routes, held_routes, statement_routes, webhook_routes
-from api.treasury.screens import SCREENS
+from api.treasury import (
+    admin_routes,
+    app_routes,
+    held_routes,
+    screens,
+    statement_routes,
+    statement_screens,
+    webhook_routes,
+)
 
 FEATURE = ApiFeature(
     app_routers=[app_routes.router],
     admin_routers=[admin_routes.router, held_routes.router, statement_routes.router, webhook_routes.router],
-    screens=SCREENS,
+    screens=[*screens.SCREENS, *statement_screens.SCREENS],
     directories=[
         Directory("operation", "treasury/operation", "operation_id"),
         Directory("webhook", "webhook/detail", "webhook_id"),

@@ -74,6 +74,7 @@ class ProviderBalance(NamedTuple):
 class CashLine(Record):
     """A movement that the provider's statement should show."""
 
+    entry_id: int  # its first in the ledger
     reference: str  # the order number; for a fee, that of its order or else the provider's id
     biz_type: str
     amount: Amount  # in COIN, negative when it leaves the provider

@@ -97,7 +97,7 @@ def lines_between(conn: Connection, since: datetime, until: datetime) -> list[Ca
         CashLine,
         """SELECT coalesce(line.order_no, split_part(entry.reference, ':', 2)) AS reference, biz_type,
                   sum(CASE source WHEN 'PROVIDER' THEN entry.amount ELSE -entry.amount END) AS amount,
-                  entry.created_at AS at
+                  entry.created_at AS at, min(entry.id) AS entry_id
            FROM asset_ledgers entry
            LEFT JOIN provider_transactions line
              ON biz_type = 'PROVIDER_FEE' AND line.id = split_part(entry.reference, ':', 2)

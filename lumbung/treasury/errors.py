@@ -37,6 +37,18 @@ class LayoutNotFound(Refusal, code=22040, status=404):
     """There is no such remembered layout."""
 
 
+class NoSuchDifference(Refusal, code=22041, status=409):
+    """This line has no such difference now. Look at the statement again."""
+
+
+class LineHasOrder(Refusal, code=22042, status=409):
+    """An order for this line waits for approval. Have it approved or rejected first."""
+
+
+class CannotPair(Refusal, code=22043, status=409):
+    """That record is paired with another line, or is not one of this account's."""
+
+
 class WebhookNotFound(Refusal, code=22009, status=404):
     """There is no such webhook or delivery."""
 

@@ -1,13 +1,14 @@
 """Pairing their lines with ours. Each line is used once, and the surest pairs are made first."""
 
 import re
-from collections import defaultdict
-from collections.abc import Iterator
+from collections import Counter, defaultdict
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from datetime import date, timedelta
 from decimal import Decimal
 from enum import auto
 
+from lumbung.core.money import format_amount
 from lumbung.core.records import Choice
 from lumbung.treasury.statements.reading.schemas import TheirLine
 
@@ -25,21 +26,61 @@ class Outcome(Choice):
 
 @dataclass(frozen=True, eq=False)
 class OurLine:
+    entry_id: int  # its first in the ledger
+    kind: str
     day: date
     amount_idr: Decimal
     reference: str | None
+    line_key: str | None = None  # of their line, if staff have said which it is
 
 
 @dataclass(frozen=True)
 class Pair:
-    outcome: Outcome
     day: date
     theirs: TheirLine | None
-    ours: OurLine | None
+    ours: Sequence[OurLine]
+    by_hand: bool = False
+
+    @property
+    def our_amount_idr(self) -> Decimal | None:
+        return sum((our.amount_idr for our in self.ours), Decimal(0)) if self.ours else None
+
+    @property
+    def outcome(self) -> Outcome:
+        if self.theirs is None:
+            return Outcome.ONLY_OURS
+        if not self.ours:
+            return Outcome.ONLY_THEIRS
+        return Outcome.MATCHED if self.our_amount_idr == self.theirs.amount_idr else Outcome.AMOUNT_DIFFERS
+
+
+def line_keys(theirs: list[TheirLine]) -> dict[int, str]:
+    """By row. A line has the same key in every file that holds its day, whatever the format and the order."""
+    seen = Counter[str]()
+    keys = {}
+    for line in sorted(theirs, key=lambda line: (line.reference or "", line.description or "", line.row)):
+        alike = f"{line.day}:{format_amount(line.amount_idr)}"
+        seen[alike] += 1
+        keys[line.row] = f"{alike}:{seen[alike]}"
+    return keys
 
 
 def match(theirs: list[TheirLine], ours: list[OurLine], since: date, until: date) -> list[Pair]:
     """`ours` may reach past the period, since a transfer is often recorded days after it was made."""
+    rows = {key: row for row, key in line_keys(theirs).items()}
+    by_hand: dict[int, list[OurLine]] = defaultdict(list)
+    free: list[OurLine] = []
+    for our in ours:
+        (by_hand[rows[our.line_key]] if our.line_key in rows else free).append(our)
+    found = _find_partners([their for their in theirs if their.row not in by_hand], free)
+    partners = {row: [our] for row, our in found.items()} | by_hand
+    taken = set(found.values())
+    pairs = [Pair(their.day, their, partners.get(their.row, []), their.row in by_hand) for their in theirs]
+    pairs += [Pair(our.day, None, [our]) for our in free if our not in taken and since <= our.day <= until]
+    return sorted(pairs, key=lambda each: each.day)
+
+
+def _find_partners(theirs: list[TheirLine], ours: list[OurLine]) -> dict[int, OurLine]:
     by_reference: dict[str, list[OurLine]] = defaultdict(list)
     by_amount_and_day: dict[tuple[Decimal, date], list[OurLine]] = defaultdict(list)
     for line in ours:
@@ -69,20 +110,7 @@ def match(theirs: list[TheirLine], ours: list[OurLine], since: date, until: date
             alike = by_amount_and_day.get((their.amount_idr, their.day + timedelta(days)), [])
             while alike and their.row not in partners:
                 pair(their, iter([alike.pop(0)]))
-
-    pairs = [
-        Pair(_outcome(their, partners.get(their.row)), their.day, their, partners.get(their.row)) for their in theirs
-    ]
-    pairs += [
-        Pair(Outcome.ONLY_OURS, our.day, None, our) for our in ours if our not in taken and since <= our.day <= until
-    ]
-    return sorted(pairs, key=lambda each: each.day)
-
-
-def _outcome(theirs: TheirLine, ours: OurLine | None) -> Outcome:
-    if ours is None:
-        return Outcome.ONLY_THEIRS
-    return Outcome.MATCHED if ours.amount_idr == theirs.amount_idr else Outcome.AMOUNT_DIFFERS
+    return partners
 
 
 def _words(text: str | None) -> list[str]:
