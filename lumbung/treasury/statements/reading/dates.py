@@ -27,7 +27,7 @@ def read_days(
     yearless = [entry for entry in rows if not any(read_day(entry[1], order) for order in DateOrder)]
     if yearless and not (notes.periods or options.until):
         if len(notes.months) != 1:
-            raise FileAmbiguous("The dates have no year. Give until, the last day covered.", option="until")
+            raise FileAmbiguous("The dates have no year, so say on which day it ends. Give until.", option="until")
         notes = replace(notes, periods=dict.fromkeys(DateOrder, min(notes.months)))
     is_utc = re.search(r"\b(UTC|GMT)\b(?! ?[-+])", heading)
 

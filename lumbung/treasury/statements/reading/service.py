@@ -54,7 +54,7 @@ def _closing_balance(contents: Contents, options: StatementOptions) -> Decimal |
     if given is not None or options.account is CashAccount.PROVIDER:  # its balance is asked for directly
         return given
     if len(shown) > 1:
-        cause = "Either end of it could be the newest, or its last lines may not be booked"
+        cause = "Either end of it could be the newest, or its last lines may not be booked, so say which"
         raise FileAmbiguous(
             f"The file may close at {spelt}. {cause}. Give closing_balance_idr.", option="closing_balance_idr"
         )
