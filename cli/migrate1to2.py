@@ -131,7 +131,7 @@ def status(run_id: RunId = None, report: ReportFile = None, data_dir: DataDir = 
     if report:
         require_writable(report)
     with deployment_runtime(data_dir) as runtime, runtime.engine.begin() as conn:
-        output.show_report(runtime, full_report(conn, run_id), report)
+        output.show_report(runtime, full_report(conn, runtime.clock, run_id), report)
 
 
 @app.command()

@@ -86,7 +86,7 @@ def follow(runtime: Runtime, run_id: int, report_file: Path | None) -> int:
             announced = status.waiting_for
             time.sleep(POLL_SECONDS)
             status = patiently(lambda conn: report.status(conn, run_id))
-    show_report(runtime, patiently(lambda conn: report.full_report(conn, run_id)), report_file)
+    show_report(runtime, patiently(lambda conn: report.full_report(conn, runtime.clock, run_id)), report_file)
     return {State.PASSED: 0, State.RUNNING: EXIT_STOPPED}.get(status.run.state, 1)
 
 
@@ -107,7 +107,7 @@ def _announce_wait(runtime: Runtime, console: Console, run: RunView, wait: Wait)
 def verify_again(runtime: Runtime, run: Run, dsn: str | None, report_file: Path | None) -> int:
     verdict = verify(runtime, run, CHECKS, dsn)
     with runtime.engine.begin() as conn:
-        stored = report.full_report(conn, run.id)
+        stored = report.full_report(conn, runtime.clock, run.id)
     show_report(runtime, report.with_verdict(stored, verdict), report_file)
     _console().print("The databases differ." if verdict.differences else "The databases agree.")
     return 1 if verdict.differences else 0

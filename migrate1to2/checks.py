@@ -27,7 +27,7 @@ Result = Difference | Tally
 
 @dataclass(frozen=True)
 class Sides:
-    """Each check has connections of its own."""
+    """No other check uses these connections meanwhile."""
 
     runtime: Runtime
     run: Run

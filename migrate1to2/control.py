@@ -4,7 +4,7 @@ from sqlalchemy import Connection
 
 from lumbung.core import db
 from lumbung.core.clock import Clock
-from lumbung.core.errors import Refusal
+from lumbung.core.errors import Refusal, VersionConflict
 from lumbung.core.records import Record
 from lumbung.core.runtime import Runtime
 from lumbung.staff import audit
@@ -26,10 +26,12 @@ def resume(conn: Connection, clock: Clock, admin: Admin | None) -> Run:
     return _change(conn, clock, admin, _lock(conn), "resume", paused=False, stop_after=None)
 
 
-def approve_settings(conn: Connection, clock: Clock, admin: Admin | None) -> Run:
+def approve_settings(conn: Connection, clock: Clock, admin: Admin | None, seen_version: str | None = None) -> Run:
     run = _lock(conn)
     if refusal := refusals(conn, run).get("approve"):
         raise refusal
+    if seen_version not in (None, run.settings_version):
+        raise VersionConflict("The import's settings are no longer the ones that were shown. Read them again.")
     return _change(conn, clock, admin, run, "approve_settings", settings_approved=True)
 
 

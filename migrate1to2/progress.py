@@ -54,14 +54,19 @@ def read(conn: Connection, run: Run) -> Progress:
         (stage, row[0]): StepProgress(**dict(zip(StepProgress.model_fields, row, strict=True)))
         for stage, *row in db.rows(
             conn,
-            """SELECT stage, step, sum(rows_total), sum(rows_read), sum(rows_written), max(milliseconds), bool_and(done)
+            """SELECT stage, step, sum(rows_total), sum(rows_read), sum(rows_written),
+                      greatest(max(milliseconds), div(sum(milliseconds), 2)), bool_and(done)  -- two parts at a time
                FROM migration_progress WHERE run_id = %(id)s GROUP BY 1, 2""",
             id=run.id,
         )
     }
     stages = []
     for stage in STAGES:
-        steps = [recorded.get((stage.code, step.name), StepProgress(step=step.name)) for step in stage.steps_of(run)]
+        steps = [
+            # A run that passed under an earlier release lacks the steps that were added since.
+            recorded.get((stage.code, step.name), StepProgress(step=step.name, done=run.state is State.PASSED))
+            for step in stage.steps_of(run)
+        ]
         shares = [1 if step.done else step.rows_read / max(step.rows_total, step.rows_read, 1) for step in steps]
         percent = int(100 * sum(shares) / len(shares)) if shares else 100
         done = all(step.done for step in steps)
@@ -77,6 +82,6 @@ def wait_before(run: Run, stage: str) -> Wait | None:
         return Wait.RESUME
     if stage != STAGES[0].code and not run.plan_approved:
         return Wait.PLAN_APPROVAL
-    if stage == SETTINGS_STAGE and run.settings and not (run.settings_approved or run.is_dry):
+    if stage == SETTINGS_STAGE and run.awaits_settings_approval:
         return Wait.SETTINGS_APPROVAL
     return None

@@ -3,9 +3,12 @@
 from collections.abc import Sequence
 from decimal import Decimal
 
+from pydantic import Field
 from sqlalchemy import Connection
 
+from lumbung.accounts.restrictions.schemas import BLOCK_DURATION_MAX
 from lumbung.core import db, deployment, paging, refs, sql
+from lumbung.core.clock import Clock
 from lumbung.core.money import format_amount
 from lumbung.core.paging import Listing, Window
 from lumbung.core.records import Id, Name, Record
@@ -18,6 +21,8 @@ from migrate1to2.progress import Progress
 from migrate1to2.runs import Run, RunView, State
 from migrate1to2.stages import admins, kyc, preflight, products, users, verification
 from migrate1to2.stages.verification import Verdict
+
+BLOCKS_NAMED_MAX = 20
 
 _NOTES = """SELECT stage, kind, reason, action, source_table AS table, source_id AS id, user_id, detail
             FROM migration_notes WHERE run_id = %(run_id)s"""
@@ -39,6 +44,7 @@ class Task(Record):
 
 class Status(Progress):
     run: RunView
+    settings_version: str = Field(description="Send it to approve the run's settings.")
 
 
 class Summary(Status):
@@ -66,15 +72,16 @@ def list_runs(conn: Connection, window: Window) -> Listing[RunView]:
 def status(conn: Connection, run_id: int | None = None) -> Status:
     """With no id, of the latest run. Cheap enough to poll."""
     run = runs.get(conn, run_id)
-    return Status(**dict(progress.read(conn, run)), run=RunView.model_validate(dict(run)))
+    shown = RunView.model_validate(dict(run))
+    return Status(**dict(progress.read(conn, run)), run=shown, settings_version=run.settings_version)
 
 
-def summary(conn: Connection, run_id: int | None = None) -> Summary:
+def summary(conn: Connection, clock: Clock, run_id: int | None = None) -> Summary:
     """The report without its rows."""
     run = runs.get(conn, run_id)
     query = f"SELECT stage, kind, reason, count(*) FROM ({_NOTES}) notes GROUP BY 1, 2, 3 ORDER BY {_GRAVEST_FIRST}"
     cases = db.fetch_all(conn, CaseCount, query, run_id=run.id)
-    return Summary(**dict(status(conn, run.id)), cases=cases, checklist=_checklist(conn, run, cases))
+    return Summary(**dict(status(conn, run.id)), cases=cases, checklist=_checklist(conn, clock, run, cases))
 
 
 def search_notes(conn: Connection, search: NoteSearch) -> Listing[Note]:
@@ -83,8 +90,8 @@ def search_notes(conn: Connection, search: NoteSearch) -> Listing[Note]:
     return paging.fetch_listing(conn, Note, _NOTES, search, chosen, order_by=_NOTE_ORDER, run_id=run_id)
 
 
-def full_report(conn: Connection, run_id: int | None = None) -> Report:
-    head = summary(conn, run_id)
+def full_report(conn: Connection, clock: Clock, run_id: int | None = None) -> Report:
+    head = summary(conn, clock, run_id)
     notes = db.fetch_all(conn, Note, f"SELECT * FROM ({_NOTES}) notes ORDER BY {_NOTE_ORDER}", run_id=head.run.id)
     return Report(**dict(head), inventory=inventory.of_run(conn, head.run.id), notes=notes)
 
@@ -108,7 +115,7 @@ def with_verdict(report: Report, verdict: Verdict) -> Report:
     )
 
 
-def _checklist(conn: Connection, run: Run, cases: Sequence[CaseCount]) -> list[Task]:
+def _checklist(conn: Connection, clock: Clock, run: Run, cases: Sequence[CaseCount]) -> list[Task]:
     """What is to be done before opening. After a dry run or a rehearsal, it is a forecast."""
     counts = {case.reason: case.count for case in cases}
 
@@ -130,4 +137,10 @@ def _checklist(conn: Connection, run: Run, cases: Sequence[CaseCount]) -> list[T
         tasks.append(Task(task=f"Review the KYC records whose document had passed twice: {twice}."))
     if locked_out := counts.get(users.NO_SIGN_IN.reason):
         tasks.append(Task(task=f"Give support the list of accounts with no way to sign in: {locked_out}."))
+    if blocks := details(users.BLOCK_LAPSES.reason):
+        day, last_day = map(clock.day_of, (run.started_at, run.started_at + BLOCK_DURATION_MAX))
+        task = f"Decide on the blocks from 1.0: {len(blocks)}. After a final run on {day} they lapse on {last_day}"
+        if (more := len(blocks) - BLOCKS_NAMED_MAX) > 0:
+            blocks[BLOCKS_NAMED_MAX:] = [f"and {more} more, under {users.BLOCK_LAPSES.reason}"]
+        tasks.append(Task(task=f"{task}, unless two admins renew them on the console's import pages.", items=blocks))
     return tasks

@@ -5,6 +5,7 @@ from collections.abc import Callable
 from concurrent.futures import Future, ThreadPoolExecutor
 from contextlib import ExitStack
 from dataclasses import dataclass
+from itertools import groupby
 
 import psycopg
 import structlog
@@ -22,8 +23,9 @@ from migrate1to2.notes import NoteKind
 from migrate1to2.progress import Progress
 from migrate1to2.runs import Run, State
 from migrate1to2.stages import STAGES
-from migrate1to2.steps import Copy, Stage, Step, Walk, Work
+from migrate1to2.steps import Copy, Part, Stage, Step, Walk, Work
 
+THREADS = 2
 _THIS_STEP = "run_id = %(run_id)s AND stage = %(stage)s AND step = %(step)s"
 _OUTAGES = (psycopg.OperationalError, InvalidSource)
 
@@ -80,11 +82,22 @@ class _StageRunner:
     time_is_up: Callable[[], bool]
 
     def work(self) -> None:
-        with ThreadPoolExecutor(2) as threads:
-            for step in self.stage.steps_of(self.run):
-                parts = self._open_parts(step)
-                if parts is None or not all([*threads.map(self._work_through, [step] * len(parts), parts)]):
+        def together(step: Step) -> object:
+            return (isinstance(step, Copy) and step.independent) or step.name
+
+        with ThreadPoolExecutor(THREADS) as threads:
+            for _, steps in groupby(self.stage.steps_of(self.run), together):
+                jobs: list[tuple[Step, int]] = []
+                for step in steps:
+                    if (parts := self._open_parts(step)) is None:
+                        return
+                    jobs += ((step, part) for part in parts)
+                if not all([*threads.map(self._take_turn, range(len(jobs)), jobs)]):
                     return
+
+    def _take_turn(self, turn: int, job: tuple[Step, int]) -> bool:
+        """Each thread does one batch at least."""
+        return (turn < THREADS or not self.time_is_up()) and self._work_through(*job)
 
     def _current_run(self, conn: Connection) -> Run | None:
         """None if the work must stop. Otherwise the run stays as it is until the transaction ends."""
@@ -108,8 +121,8 @@ class _StageRunner:
             if run.error:
                 runs.update(conn, run.id, error=None)
             if not db.scalar(conn, f"SELECT true FROM migration_progress WHERE {_THIS_STEP}", **self._key(step)):
-                for part, (after, last, total) in enumerate(self._divide(conn, step)):
-                    db.execute(
+                for part, (after, last, total) in enumerate(self._divide(conn, run, step)):
+                    added = db.execute(
                         conn,
                         """INSERT INTO migration_progress (run_id, stage, step, part, after_key, last_key, rows_total)
                            VALUES (%(run_id)s, %(stage)s, %(step)s, %(part)s, %(after)s, %(last)s, %(total)s)
@@ -120,12 +133,15 @@ class _StageRunner:
                         last=last,
                         total=total,
                     )
-            sql = f"SELECT part FROM migration_progress WHERE {_THIS_STEP} AND NOT done"
+                    if not added:  # another attempt has divided the step, perhaps otherwise
+                        break
+            sql = f"SELECT part FROM migration_progress WHERE {_THIS_STEP} AND NOT done ORDER BY part"
             return db.column(conn, sql, **self._key(step))
 
-    def _divide(self, conn: Connection, step: Step) -> list[tuple[int, int, int]]:
-        """Each part's keys and its number of rows."""
+    def _divide(self, conn: Connection, run: Run, step: Step) -> list[Part]:
         total = 0
+        if isinstance(step, Copy) and step.parts:
+            return step.parts(Work(self.runtime, run, conn, self.source, BELOW_EVERY_KEY, BIGINT_MAX))
         if isinstance(step, Copy):
             total = self.source.scalar(source.count_rows(step.table))
         elif isinstance(step, Walk):
@@ -133,8 +149,8 @@ class _StageRunner:
             if total > self.run.batch_size:
                 half = total // 2
                 middle = db.scalar(conn, f"SELECT id FROM {step.table} ORDER BY id OFFSET {half - 1} LIMIT 1")
-                return [(BELOW_EVERY_KEY, middle, half), (middle, BIGINT_MAX, total - half)]
-        return [(BELOW_EVERY_KEY, BIGINT_MAX, total)]
+                return [Part(BELOW_EVERY_KEY, middle, half), Part(middle, BIGINT_MAX, total - half)]
+        return [Part(BELOW_EVERY_KEY, BIGINT_MAX, total)]
 
     def _work_through(self, step: Step, part: int) -> bool:
         """Returns whether the part is done."""
@@ -177,7 +193,7 @@ class _StageRunner:
         rows: list[Row] = []
         count, last = 0, end
         if isinstance(step, Copy):
-            rows = reader.read(step.query, after)
+            rows = reader.read(step.query, after, end)
             count, last = len(rows), rows[-1][0] if len(rows) == self.run.batch_size else end
         elif isinstance(step, Walk):
             # The tables grow faster than their statistics, and a batch must never scan a whole one.
@@ -202,10 +218,10 @@ class _ReadAhead:
         self._source, self._batch_size, self._thread = theirs, batch_size, thread
         self._ahead: dict[int, Future[list[Row]]] = {}
 
-    def read(self, query: str, after: int) -> list[Row]:
-        rows = (self._ahead.pop(after, None) or self._ask(query, after)).result()
-        self._ahead = {rows[-1][0]: self._ask(query, rows[-1][0])} if len(rows) == self._batch_size else {}
-        return rows
+    def read(self, query: str, after: int, last: int) -> list[Row]:
+        def ask(above: int) -> Future[list[Row]]:
+            return self._thread.submit(self._source.rows, query, after=above, last=last, limit=self._batch_size)
 
-    def _ask(self, query: str, after: int) -> Future[list[Row]]:
-        return self._thread.submit(self._source.rows, query, after=after, limit=self._batch_size)
+        rows = (self._ahead.pop(after, None) or ask(after)).result()
+        self._ahead = {rows[-1][0]: ask(rows[-1][0])} if len(rows) == self._batch_size else {}
+        return rows

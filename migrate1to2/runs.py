@@ -5,6 +5,7 @@ from contextlib import AbstractContextManager
 from datetime import UTC, datetime, timedelta
 from decimal import Decimal
 from enum import auto
+from hashlib import sha256
 
 from pydantic import Field, JsonValue
 from sqlalchemy import Connection
@@ -88,6 +89,15 @@ class RunView(Record):
     error: str | None
     started_at: UnixTime
     ended_at: UnixTime | None
+
+    @property
+    def awaits_settings_approval(self) -> bool:
+        is_open = self.state is State.RUNNING and self.mode is not Mode.DRY_RUN
+        return is_open and bool(self.settings) and not self.settings_approved
+
+    @property
+    def settings_version(self) -> str:
+        return sha256(self.model_dump_json(include={"id", "settings"}).encode()).hexdigest()[:16]
 
 
 class Run(RunView):

@@ -1,6 +1,6 @@
 """The stages' queries on 1.0. They read the reference schema, which `mapping` makes of whatever the source holds.
 
-Callers take the selected columns by position. A batch query gets `after` and `limit`, and selects its key first.
+Callers take the selected columns by position. A batch query gets `after`, `last` and `limit`. Its key comes first.
 Every query may use the run's options, from `runs.Run.source_params`.
 """
 
@@ -85,7 +85,6 @@ USERS = f"""
     FROM users WHERE user_id > %(after)s ORDER BY user_id LIMIT %(limit)s"""
 ADMINS = f"""SELECT user_id, email, mobile, password, status = {USER_ACTIVE} AND terminated_at IS NULL
              FROM users WHERE NOT {_IS_USER} ORDER BY user_id"""
-STAFF_COMMENT_COUNT = "SELECT count(*) FROM users WHERE comment <> ''"
 
 # S5
 
@@ -93,12 +92,16 @@ VERIFICATIONS = """
     SELECT id, user_id, status, upper(btrim(coalesce(country, ''))), coalesce(first_name, ''), coalesce(last_name, ''),
            id_type, coalesce(number, ''), nullif(front_url, ''), nullif(back_url, ''), created_at::text
     FROM verifications WHERE id > %(after)s ORDER BY id LIMIT %(limit)s"""
+_HAS_NOTE = r"comment ~ '\S'"
+STAFF_NOTES = f"""SELECT NULL, user_id, comment, updated_at::text FROM users WHERE {_HAS_NOTE}
+                  UNION ALL SELECT id, user_id, comment, updated_at::text FROM verifications WHERE {_HAS_NOTE}"""
 
 # S6
 
 
 def _batch(table: str, columns: str, condition: str = "true") -> str:
-    return f"SELECT id, {columns} FROM {table} WHERE id > %(after)s AND {condition} ORDER BY id LIMIT %(limit)s"
+    return f"""SELECT id, {columns} FROM {table} WHERE id > %(after)s AND id <= %(last)s AND {condition}
+               ORDER BY id LIMIT %(limit)s"""
 
 
 _LANGUAGE = "lower(replace(btrim(language), '_', '-'))"
@@ -124,6 +127,9 @@ AD_VIEWS = _batch("ad_records", "user_id, playlet_id, episode_no, created_at::te
 FAVOURITES = _batch("user_playlet_collects", "user_id, playlet_id, created_at::text")
 PROGRESS = _batch("user_playlet_episodes", f"{_WATCHED}, updated_at::text")
 HISTORY = _batch("user_playlet_ledgers", f"{_WATCHED}, created_at::text", _RECENT)
+HISTORY_RANGES = f"""
+    SELECT count(*), coalesce(array_agg(id ORDER BY id) FILTER (WHERE before > 0 AND mod(before, %(size)s) = 0), '{{}}')
+    FROM (SELECT id, row_number() OVER (ORDER BY id) - 1 AS before FROM user_playlet_ledgers WHERE {_RECENT}) ranked"""
 HISTORY_MONTHS = f"SELECT DISTINCT date_trunc('month', created_at)::date FROM user_playlet_ledgers WHERE {_RECENT}"
 OLDER_HISTORY = f"""SELECT NULL, NULL, count(*) || ' rows' FROM user_playlet_ledgers WHERE NOT {_RECENT}
                     HAVING count(*) > 0"""
@@ -242,13 +248,13 @@ REBATES = """SELECT name, NULL, rebate FROM tips_param,
 OTHER_SETTINGS = "SELECT key, NULL, 'a value of ' || length(value) || ' characters' FROM configs"
 
 # S8. These reach the rules' result by another way than the stages do. Each selects a key, whether the row has
-# moved since a rehearsal began, and the values to compare, in key order.
+# moved since a rehearsal began, and the values to compare. A check that needs them in key order may add that.
 
 EXPECTED_ACCOUNTS = f"""
     SELECT user_id, {_MOVED},
            CASE tips_level {" ".join(f"WHEN {code} THEN {n}" for n, code in enumerate(TEAM_LEVEL_CODES))} ELSE 0 END,
            CASE WHEN NOT %(opened)s AND NOT {_CLOSED} THEN nullif(password, '') END
-    FROM users WHERE {_IS_USER} ORDER BY user_id"""
+    FROM users WHERE {_IS_USER}"""
 EXPECTED_IDENTITY_COUNT = f"""
     SELECT count(*) FILTER (WHERE btrim(email) <> '') + count(*) FILTER (WHERE btrim(mobile) <> '')
     FROM users WHERE {_IS_USER} AND NOT {_CLOSED}"""
@@ -266,35 +272,41 @@ def _links(inviters: str) -> str:
 
 
 EXPECTED_CHAINS = f"""
-    SELECT user_id, bool_or(moved), array_agg(inviter_id ORDER BY position)
+    SELECT user_id, bool_or(moved), array_agg(inviter_id ORDER BY position)::text
     FROM ({_links(_IS_USER)}) links GROUP BY user_id ORDER BY user_id"""
 EXPECTED_HEAD_COUNTS = f"""
     SELECT inviter_id, EXISTS (SELECT FROM users WHERE {_MOVED}), count(DISTINCT user_id)
     FROM ({_links(f"type IN ({TEAM_LEADER_TYPES})")}) links GROUP BY inviter_id ORDER BY inviter_id"""
 TEAM_LEADERS = f"SELECT user_id FROM users WHERE type IN ({TEAM_LEADER_TYPES})"
 EXPECTED_PRODUCTS = f"SELECT id, {_MOVED} FROM robots ORDER BY id"
+_CURRENT_DOCUMENTS = f"""
+    (SELECT *, bool_or({_MOVED}) OVER (PARTITION BY user_id) AS moved,
+            row_number() OVER (PARTITION BY user_id ORDER BY status = {KYC_PENDING} DESC, created_at DESC, id DESC)
+     FROM verifications WHERE user_id IN {_USERS} AND {{}}) ranked
+    WHERE (status = {KYC_PASSED} OR (status = {KYC_PENDING} AND row_number = 1))"""
 EXPECTED_DOCUMENTS = f"""
     SELECT id, moved, user_id, status = {KYC_PASSED}, id_type, upper(btrim(coalesce(country, ''))),
            coalesce(first_name, ''), coalesce(last_name, ''), coalesce(number, ''), nullif(front_url, ''),
            nullif(back_url, '')
-    FROM (SELECT *, bool_or({_MOVED}) OVER (PARTITION BY user_id) AS moved,
-                 row_number() OVER (PARTITION BY user_id ORDER BY status = {KYC_PENDING} DESC, created_at DESC, id DESC)
-          FROM verifications WHERE user_id IN {_USERS}) ranked
-    WHERE status = {KYC_PASSED} OR (status = {KYC_PENDING} AND row_number = 1) ORDER BY id"""
+    FROM {_CURRENT_DOCUMENTS.format("true")} ORDER BY id"""
+EXPECTED_USER_NOTES = f"SELECT user_id, {_MOVED}, comment FROM users WHERE {_HAS_NOTE} AND {_IS_USER} ORDER BY 1"
+_OF_NOTED_USER = f"user_id IN (SELECT user_id FROM verifications WHERE {_HAS_NOTE})"
+EXPECTED_KYC_NOTES = f"""
+    SELECT id, moved, comment FROM {_CURRENT_DOCUMENTS.format(_OF_NOTED_USER)} AND {_HAS_NOTE} ORDER BY id"""
 
 _ADDED = "created_at >= %(moved_since)s"
 _OF_USER = f"user_id IN {_USERS}"
 _OF_DRAMA = "playlet_id IN (SELECT id FROM playlets)"
 _EPISODE_ID = f"(SELECT id AS episode_id, playlet_id, episode_no FROM {_EPISODES} e) e USING (playlet_id, episode_no)"
-EXPECTED_GROUPS = f"SELECT id, {_MOVED}, titles FROM playlet_groups ORDER BY id"
+EXPECTED_GROUPS = f"SELECT id, {_MOVED}, titles FROM playlet_groups"
 EXPECTED_DRAMAS = f"""
     SELECT id, {_MOVED}, titles, status = {DRAMA_PUBLISHED}, (SELECT id FROM playlet_groups WHERE id = group_id)
-    FROM playlets ORDER BY 1"""
-EXPECTED_MATERIALS = f"SELECT id, {_MOVED}, titles, playlet_id FROM playlet_materials WHERE {_OF_DRAMA} ORDER BY id"
+    FROM playlets"""
+EXPECTED_MATERIALS = f"SELECT id, {_MOVED}, titles, playlet_id FROM playlet_materials WHERE {_OF_DRAMA}"
 EXPECTED_EPISODES = f"""
     SELECT id, {_MOVED}, video_info, playlet_id, episode_no, nullif(btrim(video_id), '') FROM playlet_episodes
     WHERE id IN (SELECT min(id) FROM playlet_episodes WHERE episode_no >= 0 AND {_OF_DRAMA} GROUP BY playlet_id,
-                 episode_no) ORDER BY id"""
+                 episode_no)"""
 EXPECTED_SUBTITLES = f"""
     SELECT episode_id, bool_or(moved), jsonb_object_agg(language, url)
     FROM (SELECT DISTINCT ON (1, 2) episode_id, {_LANGUAGE} AS language, btrim(url) AS url, {_MOVED} AS moved
@@ -303,18 +315,18 @@ EXPECTED_SUBTITLES = f"""
     GROUP BY episode_id ORDER BY episode_id"""
 EXPECTED_COMMENTS = f"""
     SELECT id, {_ADDED}, user_id, episode_id, greatest(offset_seconds, 0), content FROM chats
-    WHERE btrim(content) <> '' AND {_OF_USER} AND episode_id IN (SELECT id FROM {_EPISODES} e) ORDER BY id"""
+    WHERE btrim(content) <> '' AND {_OF_USER} AND episode_id IN (SELECT id FROM {_EPISODES} e)"""
 EXPECTED_AD_VIEWS = f"""
-    SELECT id, {_ADDED}, user_id, episode_id FROM ad_records LEFT JOIN {_EPISODE_ID} WHERE {_OF_USER} ORDER BY id"""
+    SELECT id, {_ADDED}, user_id, episode_id FROM ad_records LEFT JOIN {_EPISODE_ID} WHERE {_OF_USER}"""
 EXPECTED_FAVOURITES = f"""
     SELECT * FROM (SELECT DISTINCT ON (user_id, playlet_id) id, {_ADDED}, user_id, playlet_id
                    FROM user_playlet_collects WHERE {_OF_USER} AND {_OF_DRAMA}
-                   ORDER BY user_id, playlet_id, created_at DESC, id DESC) latest ORDER BY id"""
+                   ORDER BY user_id, playlet_id, created_at DESC, id DESC) latest"""
 EXPECTED_PROGRESS = f"""
     SELECT * FROM (SELECT DISTINCT ON (user_id, episode_id) id, {_MOVED}, user_id, episode_id,
                           greatest(position_seconds, 0)
                    FROM user_playlet_episodes JOIN {_EPISODE_ID} WHERE {_OF_USER}
-                   ORDER BY user_id, episode_id, updated_at DESC, id DESC) latest ORDER BY id"""
+                   ORDER BY user_id, episode_id, updated_at DESC, id DESC) latest"""
 EXPECTED_HISTORY = f"""
     SELECT id, {_ADDED}, user_id, playlet_id, episode_id, greatest(position_seconds, 0), created_at::text
-    FROM user_playlet_ledgers LEFT JOIN {_EPISODE_ID} WHERE {_RECENT} AND {_OF_USER} AND {_OF_DRAMA} ORDER BY id"""
+    FROM user_playlet_ledgers LEFT JOIN {_EPISODE_ID} WHERE {_RECENT} AND {_OF_USER} AND {_OF_DRAMA}"""

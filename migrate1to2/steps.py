@@ -7,7 +7,7 @@ records the batch's progress. A later run meets the same rows again, so `write` 
 
 from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass, field
-from typing import Any
+from typing import Any, NamedTuple
 
 from sqlalchemy import Connection
 
@@ -18,6 +18,14 @@ from migrate1to2.checks import Check
 from migrate1to2.connection import Row, Source
 from migrate1to2.notes import Case, Entry
 from migrate1to2.runs import Run
+
+
+class Part(NamedTuple):
+    """The keys that one thread works through."""
+
+    after: int
+    last: int
+    rows: int
 
 
 @dataclass(frozen=True)
@@ -71,6 +79,8 @@ class Copy(Step):
 
     table: str
     query: str  # takes `after` and `limit`, and selects its key first
+    parts: Callable[[Work], list[Part]] | None = None  # if not every key. The query then takes `last` too.
+    independent: bool = False  # such neighbours run side by side
 
 
 @dataclass(frozen=True, kw_only=True)

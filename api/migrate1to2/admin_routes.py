@@ -1,14 +1,16 @@
 from typing import Annotated
 
 from fastapi import APIRouter
+from pydantic import Field
 
 from api.calls import AdminCall, Nothing, needs
 from lumbung.core import refs
 from lumbung.core.paging import Listing, Window
-from lumbung.core.records import Id, Input
+from lumbung.core.records import Id, Input, Name
 from lumbung.staff.approvals import ApprovalRequested
 from lumbung.staff.permissions import Permission
-from migrate1to2 import control, report
+from migrate1to2 import blocks, control, report
+from migrate1to2.blocks import ImportedBlock, JointRenewal
 from migrate1to2.inventory import service as inventory
 from migrate1to2.inventory.schemas import Inventory
 from migrate1to2.notes import Note
@@ -22,6 +24,10 @@ Manager = Annotated[AdminCall, needs(Permission.IMPORT_MANAGE)]
 
 class RunRef(Input):
     run_id: refs.Serial[Id] | None = None
+
+
+class SeenSettings(Input):
+    settings_version: Name = Field(description="From the status that showed the settings.")
 
 
 @router.post("/list")
@@ -41,7 +47,7 @@ def status(body: RunRef, call: Manager) -> Status:
 def summary(body: RunRef, call: Manager) -> Summary:
     """The progress, the number of rows for each reason, and the opening checklist. `notes` has the rows."""
     with call.begin() as conn:
-        return report.summary(conn, body.run_id)
+        return report.summary(conn, call.clock, body.run_id)
 
 
 @router.post("/inventory")
@@ -74,6 +80,27 @@ def cancel(body: Nothing, call: Manager) -> Status:
     """Ends a run that has moved no money."""
     with call.begin() as conn:
         return report.status(conn, control.cancel(conn, call.clock, call.admin).id)
+
+
+@router.post("/approve-settings")
+def approve_settings(body: SeenSettings, call: Manager) -> Status:
+    """Lets the running import write its translated settings, if they are still the ones that were shown."""
+    with call.begin() as conn:
+        return report.status(conn, control.approve_settings(conn, call.clock, call.admin, body.settings_version).id)
+
+
+@router.post("/blocks")
+def list_blocks(body: Window, call: Annotated[AdminCall, needs(Permission.USER_READ)]) -> Listing[ImportedBlock]:
+    """Those from 1.0 that are in force and that staff have not changed. The first to lapse comes first."""
+    with call.begin() as conn:
+        return blocks.in_force(conn, call.clock, call.admin, body)
+
+
+@router.post("/renew-blocks")
+def renew_blocks(body: JointRenewal, call: Annotated[AdminCall, needs(Permission.USER_MANAGE)]) -> ApprovalRequested:
+    """Asks another admin to renew the blocks from 1.0 that are in force, up to 5,000, for 30 days from approval."""
+    with call.begin() as conn:
+        return blocks.request_renewal(conn, call.clock, call.admin, body)
 
 
 @router.post("/request-plan-approval")

@@ -6,5 +6,5 @@ from api.screens.kinds import Group, Section
 FEATURE = ApiFeature(
     admin_routers=[admin_routes.router],
     screens=SCREENS,
-    menu=[Section(Group.SYSTEM, "Import", "import/report import/inventory import/notes import/list")],
+    menu=[Section(Group.SYSTEM, "Import", "import/report import/inventory import/notes import/blocks import/list")],
 )

@@ -8,7 +8,7 @@ SCREENS: list[Screen] = [
         template="panels/import.html",
         changing=lambda report: report.run.state == "RUNNING",
         opens="import/notes",
-        buttons="import/pause import/resume import/request-plan-approval import/cancel",
+        buttons="import/approve-settings import/pause import/resume import/request-plan-approval import/cancel",
         empty="No import has been started. Start one with the command: lumbung migrate1to2 run",
     ),
     Table(
@@ -19,6 +19,13 @@ SCREENS: list[Screen] = [
         empty="No notes to show.",
     ),
     Page("import/inventory", "Inventory", about="run_id", template="panels/import_inventory.html"),
+    Table(
+        "import/blocks",
+        "Blocks from 1.0",
+        columns="user_id, kind, expires_at as Lapses",
+        buttons="import/renew-blocks",
+        empty="No block from 1.0 is in force.",
+    ),
     Table("import/list", "Runs", template="panels/runs.html"),
     Action(
         "import/pause",
@@ -34,9 +41,22 @@ SCREENS: list[Screen] = [
         at_once=True,
         done="The pause is lifted. The import goes on, unless it waits for an approval.",
     ),
+    Action("import/renew-blocks", "Renew them all"),
+    Action(
+        "import/approve-settings",
+        "Approve the settings",
+        about="settings_version",
+        subject="import/report",
+        template="import_approval.html",
+        intro="The import will write these values over 2.0's own.",
+        offered=lambda status: status.run.awaits_settings_approval,
+        done="The settings are approved.",
+    ),
     Action(
         "import/request-plan-approval",
         "Ask for the plan's approval",
+        subject="import/report",
+        template="import_approval.html",
         offered=lambda status: status.run.state == "RUNNING" and status.waiting_for == "PLAN_APPROVAL",
     ),
     Action(

@@ -54,7 +54,7 @@ def _guess(catalog: Catalog, table: str) -> dict[str, Any] | None:
     missing = {name: column for name, column in TABLES[table].columns.items() if name not in found.columns}
     if any(column.required for column in missing.values()):
         return None
-    return {"name": found.name, "columns": dict.fromkeys(missing, False)}
+    return {"name": found.name, "columns": {name: name not in missing and name for name in TABLES[table].columns}}
 
 
 def _quoted(text: str) -> str:
@@ -119,7 +119,11 @@ def _section(theirs: Source, taken: Inventory, table: str) -> Iterator[str]:
         yield f"name = {_quoted(found.name)}"
         others = [name for name in found.columns if name not in columns]
         for name in columns:
-            if name not in found.columns:
+            if columns[name].on_request and name in found.columns:
+                yield f"columns.{name} = {_quoted(name)}"
+            elif columns[name].on_request:
+                yield f"# columns.{name} = {_closest(name, others)}  # If 1.0 has such a column."
+            elif name not in found.columns:
                 otherwise = "" if columns[name].required else ", or false if 1.0 has none"
                 yield f"# columns.{name} = {_closest(name, others)}  # TO DO: not found. Its name{otherwise}."
         for name in others if table != "tips_ledgers" else ():

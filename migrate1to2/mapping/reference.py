@@ -35,6 +35,7 @@ class Column:
     otherwise: str | None = None  # in place of NULL, and where the source has no such column
     then: str = "{}"
     required: bool = False
+    on_request: bool = False  # the reference schema lacks it, so it is read only if a mapping names it
     in_coins: bool = False
     codes: Codes | None = None  # of a text column, with no meanings: a word means itself, and a number needs one
 
@@ -116,6 +117,7 @@ TABLES = {
                 {"created": 1, "pending": source.KYC_PENDING, "passed": source.KYC_PASSED, "rejected": 4}, 0
             ),
             **dict.fromkeys(("country", "first_name", "last_name", "number", "front_url", "back_url"), _TEXT),
+            "comment": replace(_TEXT, on_request=True),
             "id_type": Column("int", codes=_DOCUMENT_TYPE),
             "created_at": _STAMP,
             "updated_at": _STAMP,

@@ -93,7 +93,7 @@ class SourceMapping(_Section):
         return None if name is False or TABLES[table].part in self.skip else name or table
 
     def column_name(self, table: str, column: str) -> str | None:
-        return self.of(table).columns.get(column, column) or None
+        return self.of(table).columns.get(column, not TABLES[table].columns[column].on_request and column) or None
 
     def meanings(self, table: str, column: str) -> dict[str, str]:
         """By code. A mapping's codes replace all of the assumed ones, so that none lingers by mistake."""

@@ -97,7 +97,7 @@ def every_row(sides: Sides) -> Iterator[Result]:
             sides.conn,
             """SELECT (SELECT count(legacy_id) FROM kyc_records)
                     + (SELECT count(*) FROM migration_notes
-                       WHERE run_id = %(id)s AND stage = 'S5' AND kind = 'LEFT_OUT')""",
+                       WHERE run_id = %(id)s AND stage = 'S5' AND kind = 'LEFT_OUT' AND starts_with(reason, 'KYC_'))""",
             id=sides.run.id,
         )
         name = "Rows of verifications, imported or listed"

@@ -1,10 +1,5 @@
 """S3: each balance goes to its wallet or, with a plan, to a vault. Either way no cash stands behind it yet."""
 
-from decimal import ROUND_UP
-
-from lumbung.core.money import SMALLEST_AMOUNT
-from lumbung.ledger.mutations import Account, BizType, income
-from lumbung.ledger.posting import apply_mutations
 from lumbung.vaults.schemas import Origin
 from lumbung.vaults.service import open_vaults
 from migrate1to2.notes import Case
@@ -22,37 +17,28 @@ def _list_adjustments(work: Work) -> None:
     )
 
 
+# Not whoever was paid by an earlier attempt. If their balance has moved since, S8 says so.
+_OWED = """
+    SELECT id, round(ceil(balance::numeric * 100000000) * 0.00000001, 8) AS amount FROM migration_users
+    WHERE id > %(after)s AND id <= %(last)s AND balance::numeric > 0 AND id NOT IN (
+        SELECT user_id FROM asset_ledgers WHERE user_id > %(after)s AND user_id <= %(last)s AND biz_type = 'IMPORT'
+        UNION ALL SELECT user_id FROM vaults WHERE user_id > %(after)s AND user_id <= %(last)s AND origin = 'IMPORT')
+    ORDER BY id"""
+# The ledger's own function, with a batch that never leaves the server.
+_TO_WALLETS = f"""
+    SELECT count(*) FROM apply_mutations(ARRAY(
+        SELECT ROW('import:user:' || id, 'INCOME', id, 'COIN', amount, 'SHORTFALL', 'WALLETS', 'IMPORT',
+                   %(reference)s::text, NULL)::ledger_mutation
+        FROM ({_OWED}) owed), %(now)s)"""
+
+
 def _post(work: Work) -> int:
-    """Skips whoever was paid by an earlier attempt. If their balance has moved since, S8 says so."""
-    in_batch = "user_id > %(after)s AND user_id <= %(last)s"
-    totals = [
-        (user_id, balance.quantize(SMALLEST_AMOUNT, ROUND_UP))
-        for user_id, balance in work.select(
-            f"""SELECT id, balance::numeric FROM migration_users
-                WHERE id > %(after)s AND id <= %(last)s AND balance::numeric > 0 AND id NOT IN (
-                    SELECT user_id FROM asset_ledgers WHERE {in_batch} AND biz_type = 'IMPORT'
-                    UNION ALL SELECT user_id FROM vaults WHERE {in_batch} AND origin = 'IMPORT')
-                ORDER BY id"""
-        )
-    ]
     clock = work.runtime.clock
     if work.run.plan:
+        totals = work.select(_OWED)
         open_vaults(work.conn, clock, Origin.IMPORT, work.run.plan, totals)
-    else:
-        reference = f"import:{work.run.id}"
-        mutations = [
-            income(
-                user_id,
-                amount,
-                source=Account.SHORTFALL,
-                biz_type=BizType.IMPORT,
-                key=f"import:user:{user_id}",
-                reference=reference,
-            )
-            for user_id, amount in totals
-        ]
-        apply_mutations(work.conn, mutations, at=clock.now())
-    return len(totals)
+        return len(totals)
+    return int(work.select(_TO_WALLETS, reference=f"import:{work.run.id}", now=clock.now())[0][0])
 
 
 STAGE = Stage(

@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Iterator
+from functools import lru_cache
 
 from lumbung.core.records import BIGINT_MAX
 from migrate1to2 import source
@@ -18,23 +19,27 @@ CYCLE_BETWEEN = Case("S2", "users", "INVITED_EACH_OTHER", "Imported as it is. A 
 _CODE = re.compile(r" *([Ff]?)([1-9][0-9]{0,19}) *")
 
 
+@lru_cache(maxsize=1 << 15)  # a few users are in most chains
+def _id_in(code: str | None) -> str | None:
+    """A code is F and the id doubled plus one, or a bare id."""
+    if parsed := _CODE.fullmatch(code or ""):
+        number, odd = divmod(int(parsed[2]), 2) if parsed[1] else (int(parsed[2]), 1)
+        if odd and number <= BIGINT_MAX:
+            return str(number)
+    return None
+
+
 def decode(user_id: int, codes: list[str | None], noted: list[Entry]) -> str:
-    """As an array's text. A code is F and the id doubled plus one, or a bare id."""
-    chain = []
-    for code in codes:
-        parsed = _CODE.fullmatch(code or "")
-        number = int(parsed[2]) if parsed else 0
-        if parsed and not parsed[1] and number <= BIGINT_MAX:
-            chain.append(number)
-        elif parsed and parsed[1] and number % 2 and number // 2 <= BIGINT_MAX:
-            chain.append(number // 2)
-        else:
-            noted.append((BAD_CODE, user_id, user_id, repr(code)[:80] if code else "an empty code"))
+    """As an array's text."""
+    chain = list(filter(None, map(_id_in, codes)))
+    if len(chain) < len(codes):
+        bad = (repr(code)[:80] if code else "an empty code" for code in codes if not _id_in(code))
+        noted += ((BAD_CODE, user_id, user_id, detail) for detail in bad)
     distinct = dict.fromkeys(chain)
-    distinct.pop(user_id, None)
+    distinct.pop(str(user_id), None)
     if len(distinct) < len(chain):
-        noted.append((CYCLE_WITHIN, user_id, user_id, f"the chain is {chain}"))
-    return f"{{{','.join(map(str, distinct))}}}"
+        noted.append((CYCLE_WITHIN, user_id, user_id, f"the chain is [{', '.join(chain)}]"))
+    return f"{{{','.join(distinct)}}}"
 
 
 def _examine(work: Work) -> None:
@@ -76,11 +81,14 @@ def _write(work: Work) -> int:
 
 def chains_match(sides: Sides) -> Iterator[Result]:
     def differs(theirs: Row, ours: Row) -> str | None:
-        expected = theirs[0] if theirs == ours else list(dict.fromkeys(theirs[0]))
-        return None if expected == ours[0] else f"is {expected} in 1.0, {ours[0]} here"
+        if theirs == ours:
+            return None
+        expected, found = (text[1:-1].split(",") for (text,) in (theirs, ours))
+        expected = list(dict.fromkeys(expected))
+        return None if expected == found else f"is [{', '.join(expected)}] in 1.0, [{', '.join(found)}] here"
 
     ours = sides.ours(
-        "SELECT id, inviter_ids FROM users WHERE legacy_level IS NOT NULL AND inviter_ids <> '{}' ORDER BY 1"
+        "SELECT id, inviter_ids::text FROM users WHERE legacy_level IS NOT NULL AND inviter_ids <> '{}' ORDER BY 1"
     )
     return sides.compare("Inviter chains", "users", sides.source.stream(source.EXPECTED_CHAINS), ours, differs)
 

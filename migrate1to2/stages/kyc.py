@@ -12,6 +12,7 @@ from migrate1to2 import source
 from migrate1to2.checks import Result, Sides
 from migrate1to2.connection import Row
 from migrate1to2.notes import Case, Entry, NoteKind
+from migrate1to2.stages import staff_notes
 from migrate1to2.steps import Copy, Stage, Step, Walk, Work
 
 
@@ -144,6 +145,7 @@ def _write(work: Work) -> int:
 
 def documents_match(sides: Sides) -> Iterator[Result]:
     keyring = sides.runtime.keyring
+    lookups = keyring.each_lookup_key()
 
     def differs(theirs: Row, ours: Row) -> str | None:
         user_id, passed, type_code, country, first_name, last_name, typed, front, back = theirs
@@ -155,7 +157,7 @@ def documents_match(sides: Sides) -> Iterator[Result]:
             number = keyring.decrypt(sealed, NUMBER_FIELD, kyc_id)
         except (InvalidTag, ValueError):
             return "the number does not decrypt"
-        hashes = [document_hash(each, number, document_type, country, source_id) for each in keyring.each_lookup_key()]
+        hashes = [document_hash(each, number, document_type, country, source_id) for each in lookups]
         if number != normal_number(typed) or hashed not in hashes:
             return "the number differs"
         # Staff may since have decided a record that came in as pending.
@@ -182,6 +184,7 @@ STAGE = Stage(
         Copy(name="read records", table="verifications", query=source.VERIFICATIONS, examine=_read),
         Step(name="choose records", examine=_choose, write=_remove_outdated),
         Walk(name="write records", table="migration_documents", write=_write),
+        staff_notes.STEP,
     ],
-    checks=[documents_match],
+    checks=[documents_match, staff_notes.notes_match],
 )

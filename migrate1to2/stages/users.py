@@ -4,11 +4,11 @@ from collections.abc import Iterator
 
 from lumbung.accounts.restrictions.schemas import BLOCK_DURATION_MAX
 from lumbung.core import db
-from migrate1to2 import source
+from migrate1to2 import blocks, source
 from migrate1to2.checks import Result, Sides
 from migrate1to2.connection import Row
 from migrate1to2.notes import Case, NoteKind
-from migrate1to2.stages import admins, levels, user_rows
+from migrate1to2.stages import admins, digests, levels, user_rows
 from migrate1to2.steps import Copy, Stage, Step, Walk, Work
 
 IDENTITY_CLASH = Case("S1", "users", "IDENTITY_CLASH", "Both accounts and both balances stay. This one loses it.")
@@ -23,9 +23,12 @@ ID_ONLY = Case(
     "S1", "users", "SIGN_IN_BY_ID_ONLY", "Imported. Its owner signs in with the user id and password.", NoteKind.WARNING
 )
 GONE = Case("S1", "users", "GONE_FROM_SOURCE", "The rehearsed account is closed.")
+BLOCK_LAPSES = Case(
+    "S1", "users", "BLOCK_LAPSES", "Imported for 30 days from the final run, unless two admins renew it."
+)
 NOT_COPIED = Case("S1", "users", "NOT_COPIED", "Stays in 1.0.", NoteKind.LEFT_OUT)
 
-RESTRICTION_REASON = "Carried over from the previous version of the app."
+_IS_BLOCK = "(kind = 'NO_WITHDRAWAL' OR (kind = 'DISABLED' AND balance::numeric > 0))"
 _IDENTITY_NOTES = [case.reason for case in (IDENTITY_CLASH, user_rows.UNUSABLE_EMAIL, user_rows.UNUSABLE_MOBILE)]
 
 
@@ -57,14 +60,13 @@ def _settle_clashes(work: Work) -> None:
                      AND (mobile IS NULL OR NOT mobile_verified)""",
     )
     work.note_selected(ID_ONLY, f"{listed} AND has_password AND email IS NULL AND mobile IS NULL")
-    left = ["payment passwords, authenticator secrets, tokens and third-party sign-ins"]
-    if comments := work.source.scalar(source.STAFF_COMMENT_COUNT):
-        left.append(f"staff's comments on {comments} users")
-    work.note((NOT_COPIED, None, None, detail) for detail in left)
+    work.note([(NOT_COPIED, None, None, "payment passwords, authenticator secrets, tokens and third-party sign-ins")])
 
 
 def _clear_the_way(work: Work) -> int:
     """Takes back what a rehearsal wrote and 1.0 no longer says, so that an identity can pass to another account."""
+    # With room beside each row, opening its account writes to no index. The table would double in size anyway.
+    work.execute("ALTER TABLE users SET (fillfactor = 48)")
     work.execute(
         """SELECT setval('user_id_steps', highest + 1)
            FROM (SELECT max(id) AS highest FROM migration_users WHERE id < 1000000000) imported, user_id_steps
@@ -120,24 +122,32 @@ def _write_users(work: Work) -> int:
     return changed
 
 
+def _list_blocks(work: Work) -> None:
+    work.note_selected(
+        BLOCK_LAPSES,
+        f"""SELECT id, id, 'user ' || id || ': ' || kind FROM migration_users, unnest(restrictions) kind
+            WHERE restrictions IS NOT NULL AND NOT closed AND {_IS_BLOCK}""",
+    )
+
+
 def _write_restrictions(work: Work) -> int:
     """A block that keeps someone from their money counts its 30 days from the final run."""
+    work.execute("ALTER TABLE users RESET (fillfactor)")
     work.analyze("users", "identities")
     lifted = work.execute(
         """DELETE FROM user_restrictions USING migration_users wanted
            WHERE wanted.id = user_id AND reason = %(reason)s AND (kind = ANY (restrictions)) IS NOT TRUE""",
-        reason=RESTRICTION_REASON,
+        reason=blocks.NOTE,
     )
     return lifted + work.execute(
-        """INSERT INTO user_restrictions AS old (user_id, kind, reason, reason_code, set_at, expires_at)
+        f"""INSERT INTO user_restrictions AS old (user_id, kind, reason, reason_code, set_at, expires_at)
            SELECT id, kind, %(reason)s, 'CARRIED_OVER', %(now)s,
-                  CASE WHEN kind = 'NO_WITHDRAWAL' OR (kind = 'DISABLED' AND balance::numeric > 0)
-                       THEN %(expires_at)s::timestamptz END
+                  CASE WHEN {_IS_BLOCK} THEN %(expires_at)s::timestamptz END
            FROM migration_users, unnest(restrictions) kind WHERE restrictions IS NOT NULL
            ON CONFLICT (user_id, kind) DO UPDATE SET set_at = excluded.set_at, expires_at = excluded.expires_at
            WHERE %(is_final)s AND old.reason = excluded.reason
              AND (old.set_at, old.expires_at) IS DISTINCT FROM (excluded.set_at, excluded.expires_at)""",
-        reason=RESTRICTION_REASON,
+        reason=blocks.NOTE,
         now=work.run.started_at,
         expires_at=work.run.started_at + BLOCK_DURATION_MAX,
         is_final=work.run.is_final,
@@ -150,20 +160,15 @@ def accounts_match(sides: Sides) -> Iterator[Result]:
             return f"the team level is {theirs[0]} in 1.0, {ours[0]} here"
         return None if theirs[1] == ours[1] else "the password hash differs"
 
-    def still_counted(rows: Iterator[Row]) -> Iterator[Row]:
-        """An account that only a rehearsal saw was closed, and is no difference."""
-        return (row[:3] for row in rows if not row[3] or row[0] in closed_in_source)
-
     opened = sides.run.has_opened
     closed_here = db.column(sides.conn, "SELECT id FROM users WHERE status = 'CLOSED' AND legacy_level IS NOT NULL")
-    closed_in_source = {row[0] for row in sides.source.rows(source.USERS_AMONG, ids=closed_here)}
-    ours = sides.ours(
-        """SELECT id, legacy_level, CASE WHEN NOT %(opened)s THEN password_hash END, status = 'CLOSED'
-           FROM users WHERE legacy_level IS NOT NULL ORDER BY id""",
-        opened=opened,
+    known = [row[0] for row in sides.source.rows(source.USERS_AMONG, ids=closed_here)]
+    # An account that only a rehearsal saw was closed, and is no difference.
+    found = """SELECT id, legacy_level, CASE WHEN NOT %(opened)s THEN password_hash END FROM users
+               WHERE legacy_level IS NOT NULL AND (status <> 'CLOSED' OR id = ANY (%(known)s::bigint[]))"""
+    yield from digests.compare(
+        sides, "Accounts", "users", source.EXPECTED_ACCOUNTS, found, 2, differs, opened=opened, known=known
     )
-    expected = sides.source.stream(source.EXPECTED_ACCOUNTS)
-    yield from sides.compare("Accounts", "users", expected, still_counted(ours), differs)
     if not opened:
         accounted_for = db.scalar(
             sides.conn,
@@ -184,7 +189,7 @@ STAGE = Stage(
         Copy(name="read users", table="users", query=source.USERS, examine=user_rows.read_users),
         Step(name="settle clashes", examine=_settle_clashes, write=_clear_the_way),
         Walk(name="write users", table="migration_users", write=_write_users),
-        Step(name="restrictions", write=_write_restrictions),
+        Step(name="restrictions", examine=_list_blocks, write=_write_restrictions),
         Step(name="admins", examine=admins.list_admins, write=admins.write_admins),
     ],
     checks=[accounts_match, admins.admins_match],

@@ -7,10 +7,11 @@ import pytest
 from migrate1to2 import runs
 from migrate1to2.runs import Mode
 from migrate1to2.sample import SAMPLE_SIGN_IN
+from migrate1to2.sample.generate import generate
 from migrate1to2.sample.people import user_id
 from migrate1to2.stages import dramas
 from migrate1to2.stages.verification import verify
-from tests.support.legacy import listed
+from tests.support.legacy import Legacy, listed, mapping
 
 USER = user_id(0)
 TABLES = {
@@ -114,6 +115,32 @@ def test_a_later_run_takes_only_what_changed_and_keeps_what_staff_added(sample, 
     assert sql("SELECT status FROM drama_episodes WHERE id = %(id)s", id=made_here) == [("DELETED",)]
     assert sql("SELECT origin FROM drama_subtitles ORDER BY language") == [("UPLOAD",), ("IMPORT",)]
     assert sql(f"SELECT position_seconds FROM drama_progress WHERE user_id = {USER}") == [(0,)]
+
+
+def test_after_a_rehearsal_only_history_that_differs_is_read(sample, new_database, run_import, sql):
+    def history_read(source=sample, mode=Mode.REHEARSAL, **options):
+        report = run_import(source, mode=mode, batch_size=10, **options)
+        assert report.run.state == "PASSED"
+        return next(step.rows_read for stage in report.stages for step in stage.steps if step.step == "history")
+
+    other = Legacy(new_database())
+    generate(other.dsn, 60)
+    other.sql("UPDATE user_playlet_ledgers SET position_seconds = 500 + id")
+    sample.sql("ALTER TABLE user_playlet_ledgers ALTER created_at TYPE timestamp")
+    assert [history_read(other), history_read(), history_read()] == [60, 60, 0]
+    in_jakarta = mapping('time_zone = "Asia/Jakarta"')
+    assert history_read(mapping=in_jakarta) == 60
+
+    sample.sql(
+        f"""UPDATE user_playlet_ledgers SET position_seconds = 77 WHERE id = 15;
+            DELETE FROM user_playlet_ledgers WHERE id = 60;
+            INSERT INTO user_playlet_ledgers (user_id, playlet_id) VALUES ({USER}, 1), ({USER}, 2)"""
+    )
+    sql("DELETE FROM drama_history WHERE legacy_id = 35")
+
+    assert history_read(mode=Mode.FINAL, mapping=in_jakarta) == 3 * 10 + 1
+    changed = sql("SELECT legacy_id, position_seconds FROM drama_history WHERE legacy_id IN (15, 35, 60, 61, 62)")
+    assert sorted(changed) == [(15, 77), (35, 34), (61, 0), (62, 0)]
 
 
 def test_history_months_leaves_older_rows_behind(sample, run_import, sql):

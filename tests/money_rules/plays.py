@@ -3,6 +3,7 @@
 import re
 from decimal import Decimal
 
+from migrate1to2 import blocks
 from tests.money_rules.holders import STOLEN_PASSWORD, Intruder
 from tests.money_rules.world import DAY, HOUR, MINUTE
 from tests.support.legacy import PLAN
@@ -391,6 +392,17 @@ def block(world):
     cash_out(world, "draw")
     world.staff("user/lift-restriction", **whom)
     world.staff("user/restrict", **whom | {"kind": "NO_INVITING"})
+
+
+@play("admin/import/renew-blocks", "approved import.renew_blocks")
+def renew_imported_block(world):
+    """The block is two admins' own, with the wording of one from 1.0."""
+    whom = {"user_id": anyone(world).id, "kind": "NO_WITHDRAWAL", "reason": blocks.NOTE}
+    world.staff("user/renew-restriction", **whom, reason_code="CARRIED_OVER")
+    world.wait(DAY)
+    world.staff("import/renew-blocks", **WHY)
+    cash_out(world, "draw")
+    world.staff("user/lift-restriction", **whom)
 
 
 @play("admin/user/set-type", "admin/user/clear-profile")

@@ -47,7 +47,7 @@ HARMLESS = {
     ),
     "It steers an import, which only a command starts and which only adds to what holders are owed.": (
         "import/status import/report import/inventory import/notes import/pause import/resume import/cancel "
-        "import/request-plan-approval"
+        "import/request-plan-approval import/approve-settings"
     ),
 }
 

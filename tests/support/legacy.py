@@ -98,7 +98,7 @@ def drive(runtime, run_id):
         run, reached = runner.advance(runtime, run_id)
         if run.state is not State.RUNNING or reached.waiting_for:
             with runtime.engine.begin() as conn:
-                return report.full_report(conn, run_id)
+                return report.full_report(conn, runtime.clock, run_id)
         runner.work_on(runtime, run_id, reached.stage, lambda: False)
 
 

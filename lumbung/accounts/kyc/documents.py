@@ -12,6 +12,7 @@ from lumbung.core.records import Choice
 NUMBER_FIELD = "kyc_records.number"
 # Province, regency, district; day (plus 40 for a woman), month and year of birth; serial number.
 _KTP = re.compile(r"([0-9]{2})" * 6 + r"([0-9]{4})")
+_PUNCTUATION = re.compile(r"[^A-Za-z0-9]")
 _PROVINCE = re.compile(r"1[1-9]|21|3[1-6]|5[1-3]|6[1-5]|7[1-6]|8[12]|9[1-7]")
 
 
@@ -23,7 +24,7 @@ class DocumentType(Choice):
 
 
 def normal_number(typed: str) -> str:
-    return "".join(c for c in unicodedata.normalize("NFKC", typed).upper() if c.isascii() and c.isalnum())
+    return _PUNCTUATION.sub("", unicodedata.normalize("NFKC", typed).upper())
 
 
 def document_hash(

@@ -4,12 +4,13 @@ Once the accounts are open, users and staff change and remove these rows at will
 never removed are checked, and only for each row's presence.
 """
 
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from dataclasses import dataclass
 
 from migrate1to2 import source
 from migrate1to2.checks import Check, Result, Sides, show
 from migrate1to2.connection import Row
+from migrate1to2.stages import digests
 from migrate1to2.stages.dramas.values import per_language, streams
 
 _DRAMA = "LEFT JOIN dramas d ON d.id = t.drama_id"
@@ -26,30 +27,25 @@ class _Comparison:
     read_first: Callable[[object], object] | None = None  # for a first value that 1.0 keeps as JSON
     removable: bool = False
 
-    def __call__(self, sides: Sides) -> Iterator[Result]:
-        opened, in_catalogue = sides.run.has_opened, self.read_first is not None
-        if opened and self.removable:
-            return
-        expected = sides.source.stream(self.expected)
-        if opened:
-            # What a rehearsal saw and the final run did not is still here, as deleted.
-            found = f"SELECT t.legacy_id FROM {self.rows} WHERE t.legacy_id IS NOT NULL ORDER BY 1"
-            results = sides.compare(
-                self.name, self.source_table, expected, sides.ours(found), lambda *_: None, extra=True
-            )
-        else:
-            found = f"""SELECT t.legacy_id, {self.values} FROM {self.rows}
-                        WHERE t.legacy_id IS NOT NULL AND {"t.status <> 'DELETED'" if in_catalogue else "true"}
-                        ORDER BY 1"""
-            results = sides.compare(
-                self.name,
-                self.source_table,
-                expected,
-                sides.ours(found),
-                self._differs if in_catalogue else None,
-                lambda key, values: None if in_catalogue else values[0],
-            )
-        yield from results
+    @property
+    def found(self) -> str:
+        kept = "t.status <> 'DELETED'" if self.read_first else "true"
+        return f"SELECT t.legacy_id, {self.values} FROM {self.rows} WHERE t.legacy_id IS NOT NULL AND {kept}"
+
+    @property
+    def width(self) -> int:
+        return len(self.values.split(","))
+
+    def __call__(self, sides: Sides) -> Iterable[Result]:
+        about = self.name, self.source_table
+        if not sides.run.has_opened and not self.read_first:
+            return digests.compare(sides, *about, self.expected, self.found, self.width, None, lambda _, row: row[0])
+        expected = sides.source.stream(f"{self.expected} ORDER BY 1")
+        if not sides.run.has_opened:
+            return sides.compare(*about, expected, sides.ours(f"{self.found} ORDER BY 1"), self._differs)
+        # What a rehearsal saw and the final run did not is still here, as deleted.
+        found = sides.ours(f"SELECT t.legacy_id FROM {self.rows} WHERE t.legacy_id IS NOT NULL ORDER BY 1")
+        return () if self.removable else sides.compare(*about, expected, found, lambda *_: None, extra=True)
 
     def _differs(self, theirs: Row, ours: Row) -> str | None:
         wanted = (self.read_first(theirs[0]), *theirs[1:]) if self.read_first else theirs
@@ -75,15 +71,16 @@ def _subtitles_match(sides: Sides) -> Iterator[Result]:
         yield from sides.compare("Episodes with subtitles", "playlet_episodes", expected, ours, differs, extra=True)
 
 
+HISTORY = _Comparison(
+    "Watch history",
+    "user_playlet_ledgers",
+    source.EXPECTED_HISTORY,
+    "user_id, d.legacy_id, e.legacy_id, position_seconds, watched_at::text",
+    f"drama_history t {_DRAMA} {_EPISODE}",
+    removable=True,
+)
 CHECKS: list[Check] = [
-    _Comparison(
-        "Watch history",
-        "user_playlet_ledgers",
-        source.EXPECTED_HISTORY,
-        "user_id, d.legacy_id, e.legacy_id, position_seconds, watched_at::text",
-        f"drama_history t {_DRAMA} {_EPISODE}",
-        removable=True,
-    ),
+    HISTORY,
     _Comparison("Drama groups", "playlet_groups", source.EXPECTED_GROUPS, "titles", "drama_groups t", per_language),
     _Comparison(
         "Dramas",

@@ -10,7 +10,7 @@ from migrate1to2.connection import Row
 from migrate1to2.notes import Entry
 from migrate1to2.stages.dramas import cases
 from migrate1to2.stages.dramas.values import Unusable
-from migrate1to2.steps import Copy, Work
+from migrate1to2.steps import Copy, Part, Work
 
 IN_BATCH = "legacy_id > %(after)s AND legacy_id <= %(last)s"
 DETAIL_LENGTH_MAX = 500
@@ -40,8 +40,9 @@ class Mirror:
     incoming: str  # the definitions of a translated row's columns, apart from `legacy_id`
     wanted: str  # selects `legacy_id` and `columns` from `incoming`, with our ids in place of 1.0's
     translate: Callable[[Row, Remarks], Row] | None = None
+    parts: Callable[[Work], list[Part]] | None = None
 
-    def step(self, write: Callable[["Mirror", Work], int]) -> Copy:
+    def step(self, write: Callable[["Mirror", Work], int], *, independent: bool = False) -> Copy:
         def examine(work: Work) -> None:
             entries: list[Entry] = []
             self._translated(work, entries)
@@ -58,6 +59,8 @@ class Mirror:
             query=self.query,
             examine=examine if self.translate else None,
             write=load_and_write,
+            parts=self.parts,
+            independent=independent,
         )
 
     def _translated(self, work: Work, entries: list[Entry]) -> Iterable[Row]:

@@ -5,6 +5,7 @@ from functools import partial
 from lumbung.dramas.playback import partitions
 from migrate1to2 import source
 from migrate1to2.stages.dramas.cases import case, survey
+from migrate1to2.stages.dramas.history import changed_parts
 from migrate1to2.stages.dramas.mirror import Mirror
 from migrate1to2.steps import Step, Work
 
@@ -60,6 +61,7 @@ _HISTORY = Mirror(
     table="drama_history",
     columns="user_id, drama_id, episode_id, position_seconds, watched_at",
     wanted=f"SELECT i.legacy_id, user_id, d.id, e.id, seconds, at FROM {_ROWS} JOIN {_DRAMA} LEFT JOIN {_EPISODE}",
+    parts=changed_parts,
 )
 
 
@@ -77,10 +79,10 @@ def _add_months(work: Work) -> int:
 
 STEPS = [
     *(survey(mirror.source_table) for mirror in (_COMMENTS, _AD_VIEWS, _FAVOURITES, _PROGRESS, _HISTORY)),
-    _COMMENTS.step(Mirror.replace),
-    _AD_VIEWS.step(Mirror.replace),
-    _FAVOURITES.step(partial(Mirror.replace, unique="user_id, drama_id")),
-    _PROGRESS.step(partial(Mirror.replace, unique="user_id, episode_id")),
     Step(name="history months", examine=_list_older_history, write=_add_months),
-    _HISTORY.step(Mirror.replace),
+    _COMMENTS.step(Mirror.replace, independent=True),
+    _AD_VIEWS.step(Mirror.replace, independent=True),
+    _FAVOURITES.step(partial(Mirror.replace, unique="user_id, drama_id"), independent=True),
+    _PROGRESS.step(partial(Mirror.replace, unique="user_id, episode_id"), independent=True),
+    _HISTORY.step(Mirror.replace, independent=True),
 ]
