@@ -71,6 +71,9 @@ def _head(theirs: Source, taken: Inventory, uncounted: list[str]) -> Iterator[st
     rate = fit.coin_rate(theirs)
     yield f"# coin_idr = 1000  # TO DO: {rate}" if isinstance(rate, str) else f"# coin_idr = {rate.normalize():f}"
     yield ""
+    if theirs.layout.balance_unit_is_unknown:
+        yield "# balance_decimals = 0  # TO DO: balances are integers. 0 if they count coins, 2 if hundredths of one."
+        yield ""
     yield "# The zone of times that are stored without one."
     yield 'time_zone = "UTC"'
     yield ""

@@ -13,6 +13,7 @@ from migrate1to2.mapping.reference import OUTCOMES, TABLES, Part
 
 Code = Annotated[str, StringConstraints(max_length=200, pattern=r"^[^\x00]*$")]
 Text = Annotated[Code, StringConstraints(min_length=1)]
+_BALANCES = {"available_point", "frozen_point"}
 
 
 def did_you_mean(name: str, known: Collection[str]) -> str:
@@ -46,6 +47,7 @@ class TableMapping(_Section):
 
 class SourceMapping(_Section):
     coin_idr: Annotated[Decimal, Field(gt=0, max_digits=30, decimal_places=8)] | None = None
+    balance_decimals: Annotated[int, Field(ge=0, le=18, strict=True)] | None = None  # 2, if balances are in cents
     time_zone: ZoneInfo = ZoneInfo("UTC")  # of times that are stored without one
     skip: list[str] = Field(default_factory=list)
     add_to_balance: list[Text] = Field(default_factory=list)
@@ -60,9 +62,10 @@ class SourceMapping(_Section):
         _require_known(self.tables, TABLES, "a table of the reference schema")
         for table in self.tables:
             self._check_table(table)
-        in_use = {self.column_name("users", name) for name in TABLES["users"].columns if name != "frozen_point"}
-        if len(set(self.add_to_balance) - in_use) < len(self.add_to_balance):
-            raise ValueError("add_to_balance would read a column twice")
+        others = [self.column_name("users", name) for name in TABLES["users"].columns.keys() - _BALANCES]
+        for name in self.balance_columns:
+            if [*self.balance_columns, *others, self.of("users").deleted].count(name) > 1:
+                raise ValueError(f"{name} holds balances, and would be read twice")
         if self.of("users").name is False:
             raise ValueError("tables.users.name: the import cannot do without this table")
         if self.of("tips_ledgers").deleted:

@@ -65,6 +65,12 @@ class Layout:
         name = self.mapping.table_name(table) and self.mapping.column_name(table, column)
         return self.attribute(table, name) if name else None
 
+    @property
+    def balance_unit_is_unknown(self) -> bool:
+        """An integer may count coins, or parts of one."""
+        stored = self.attribute("users", self.mapping.balance_columns[0])
+        return stored.type in _INTEGERS and self.mapping.balance_decimals is None
+
     def row_name(self, table: str) -> str:
         """What a report calls a row."""
         key = self.raw(table, TABLES[table].key or next(iter(TABLES[table].columns)))
@@ -110,6 +116,8 @@ class Layout:
                 zoned = rf"{name}::text ~ ':[0-9.]+ ?([zZ]|[+-][0-9:]+)'"
                 return f"""CASE WHEN {name}::text ~ '^(0000-|0$)' THEN NULL WHEN {zoned} THEN {text}::timestamptz
                                 ELSE {text}::timestamp AT TIME ZONE {literal(self.mapping.time_zone.key)} END"""
+            case "numeric" if raw.type == "money":
+                return f"{name}::numeric"
             case "int" | "bigint" if raw.type not in _INTEGERS:
                 return f"{_without_zero_decimals(text)}::{kind}"
         # Through text, a float keeps the digits that 1.0 showed.
@@ -136,8 +144,9 @@ class Layout:
         more = (f"coalesce({self.typed(self.attribute('users', name), 'numeric')}, 0)" for name in added)
         balance = " + ".join((values["available_point"], *more))
         frozen = "0::numeric" if self.mapping.column_name("users", "frozen_point") in added else values["frozen_point"]
+        factor = self.coin_factor.scaleb(-(self.mapping.balance_decimals or 0))
         return {
-            "available_point": f"({balance})" + (f" * {self.coin_factor:f}" if self.coin_factor != 1 else ""),
+            "available_point": f"({balance})" + (f" * {factor:f}" if factor != 1 else ""),
             "frozen_point": frozen,
             "terminated_at": f"CASE WHEN {values['terminated_at']} OR {self.deleted('users')} THEN now() END",
         }

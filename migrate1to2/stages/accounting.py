@@ -7,16 +7,19 @@ from collections.abc import Iterator
 from decimal import Decimal
 
 from lumbung.core import db
-from migrate1to2 import source
+from migrate1to2 import runs, source
 from migrate1to2.checks import Difference, Result, Sides, show
 from migrate1to2.inventory import service as inventory
-from migrate1to2.mapping.catalog import identifier
+from migrate1to2.mapping.catalog import identifier, literal
 from migrate1to2.notes import NoteKind
-from migrate1to2.runs import Tally
+from migrate1to2.runs import State, Tally
+from migrate1to2.steps import Work
 
 _IN_WALLETS = """SELECT user_id, sum(amount) FROM asset_ledgers WHERE biz_type = 'IMPORT' AND user_id IS NOT NULL
                  GROUP BY 1 ORDER BY 1"""
 _IN_VAULTS = "SELECT user_id, total FROM vaults WHERE origin = 'IMPORT' ORDER BY 1"
+_READ_BY_S1 = """SELECT id, ceil(balance::numeric * 100000000) * 0.00000001 AS coins FROM migration_users
+                 WHERE balance::numeric > 0"""
 
 
 def _table(sides: Sides, table: str) -> str | None:
@@ -26,12 +29,16 @@ def _table(sides: Sides, table: str) -> str | None:
     return found.sql if found else identifier(name)
 
 
-def _number(name: str | None) -> str:
-    return f"coalesce(nullif(btrim({identifier(name)}::text), '')::numeric, 0)" if name else "0"
+def _number(sides: Sides, name: str | None, table: str = "users") -> str:
+    if name is None:
+        return "0"
+    column = sides.source.layout.attribute(table, name)
+    digits = column.sql if column.type == "money" else f"nullif(btrim({column.sql}::text), '')"
+    return f"coalesce({digits}::numeric, 0)"
 
 
 def _user_id(sides: Sides) -> str:
-    return f"{_number(sides.run.mapping.column_name('users', 'user_id'))}::bigint"
+    return f"{_number(sides, sides.run.mapping.column_name('users', 'user_id'))}::bigint"
 
 
 def _rate(sides: Sides) -> Decimal:
@@ -39,30 +46,49 @@ def _rate(sides: Sides) -> Decimal:
     mapping, table = sides.run.mapping, _table(sides, "wealth_param")
     rate = mapping.coin_idr
     if rate is None and table:
-        ((rate,),) = sides.source.raw(
-            f"SELECT max({_number(mapping.column_name('wealth_param', 'coin_idr'))}) FROM {table}"
-        )
+        stated = _number(sides, mapping.column_name("wealth_param", "coin_idr"), "wealth_param")
+        ((rate,),) = sides.source.raw(f"SELECT max({stated}) FROM {table}")
     return rate or sides.run.coin_idr or Decimal(sides.runtime.config.coin_idr)
 
 
+def _holders(sides: Sides) -> str:
+    """Selects the id, rupiah and COIN of every row that holds any, whatever its type or status."""
+    mapping = sides.run.mapping
+    frozen = mapping.column_name("users", "frozen_point")
+    balance = " + ".join(_number(sides, name) for name in mapping.balance_columns)
+    held = f"greatest({balance}, 0) + abs({_number(sides, None if frozen in mapping.balance_columns else frozen)})"
+    rate = _rate(sides).scaleb(-(mapping.balance_decimals or 0))
+    return f"""SELECT id, rupiah, ceil(rupiah * {10**8 // sides.runtime.config.coin_idr}) * 0.00000001 AS coins
+               FROM (SELECT {_user_id(sides)} AS id, ({held}) * {literal(rate)} AS rupiah
+                     FROM {_table(sides, "users")} OFFSET 0) held WHERE rupiah <> 0"""
+
+
+def _sums(holders: str) -> str:
+    """The second changes when coins pass from one holder to another."""
+    return f"SELECT coalesce(sum(coins), 0), sum(coins * id) FROM ({holders}) holders"
+
+
+def stop_if_balances_have_moved(work: Work) -> int:
+    """Just before the first coin is posted. From then on, a difference can no longer be mended by reading again."""
+    if work.run.is_final:
+        theirs = work.source.raw(_sums(_holders(Sides(work.runtime, work.run, work.conn, work.source))))
+        if theirs != (ours := work.select(_sums(_READ_BY_S1))):
+            cause = (
+                f"S3 stopped before posting: the balances in 1.0 (sum {show(theirs[0][0])}) are not those that S1 "
+                f"read (sum {show(ours[0][0])}). Stop whatever writes to 1.0, and run again."
+            )
+            runs.end(work.conn, work.runtime.clock, work.run.id, State.FAILED, cause)
+    return 0
+
+
 def every_coin(sides: Sides) -> Iterator[Result]:
-    """In every row, whatever its type or status. By what was posted, which spending never changes."""
+    """By what was posted, which spending never changes."""
     if not sides.run.is_final:
         return
-    mapping, our_rate = sides.run.mapping, sides.runtime.config.coin_idr
-    frozen = mapping.column_name("users", "frozen_point")
-    balance = " + ".join(map(_number, mapping.balance_columns))
-    held = f"greatest({balance}, 0) + abs({_number(None if frozen in mapping.balance_columns else frozen)})"
-    holders = f"""(SELECT {_user_id(sides)} AS id, ({held}) * %(rate)s AS rupiah
-                   FROM {_table(sides, "users")} OFFSET 0) holders WHERE rupiah <> 0"""
-    owed = "ceil(rupiah * %(smallest_per_rupiah)s) * 0.00000001"
-    rates = {"rate": _rate(sides), "smallest_per_rupiah": 10**8 // our_rate}
-
-    expected = sides.source.stream_raw(f"SELECT id, false, {owed} FROM {holders} ORDER BY 1", **rates)
+    holders, our_rate = f"({_holders(sides)}) holders", sides.runtime.config.coin_idr
+    expected = sides.source.stream_raw(f"SELECT id, false, coins FROM {holders} ORDER BY 1")
     yield from sides.compare("Balances", "users", expected, sides.ours(_IN_VAULTS if sides.run.plan else _IN_WALLETS))
-    ((coins, rupiah),) = sides.source.raw(
-        f"SELECT coalesce(sum({owed}), 0), coalesce(sum(rupiah), 0) FROM {holders}", **rates
-    )
+    ((coins, rupiah),) = sides.source.raw(f"SELECT coalesce(sum(coins), 0), coalesce(sum(rupiah), 0) FROM {holders}")
     booked = db.scalar(sides.conn, "SELECT coalesce(sum(amount), 0) FROM asset_ledgers WHERE biz_type = 'IMPORT'")
     yield from sides.tally("Sum of imported balances", "users", coins, booked)
     if rupiah.is_finite():

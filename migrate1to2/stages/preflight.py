@@ -33,6 +33,11 @@ NO_RATE = _blocker(
     "COIN_RATE_UNKNOWN",
     "State the rupiah to a coin of 1.0 as the mapping's coin_idr, to 8 decimals at most.",
 )
+NO_UNIT = _blocker(
+    "users",
+    "BALANCE_UNIT_UNKNOWN",
+    "Set the mapping's balance_decimals: 0 if balances count coins, 2 if hundredths of one.",
+)
 TOO_LARGE = _blocker("users", "BALANCE_TOO_LARGE", "An amount has at most 22 digits. Correct it, or the rate.")
 FINAL_BLOCKERS = {
     source.LIVE_HOLDINGS: _blocker("tips_ledgers", "LIVE_HOLDING", "End or refund the holding in 1.0."),
@@ -88,6 +93,8 @@ def _list_blockers(work: Work) -> None:
     if isinstance(rate := fit.coin_rate(work.source), str) or rate != work.run.coin_idr:
         cause = rate if isinstance(rate, str) else "the rate has changed since the run began"
         _note_for_final_run(work, [(NO_RATE, None, None, cause)])
+    if work.source.layout.balance_unit_is_unknown:
+        _note_for_final_run(work, [(NO_UNIT, None, None, f"{work.run.mapping.balance_columns[0]} holds integers")])
     if work.run.is_dry:
         try:
             runs.require_no_final(work.conn)

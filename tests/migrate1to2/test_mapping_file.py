@@ -24,6 +24,7 @@ from tests.support.legacy import mapping
         ("skip = ['users']", "users is not a part to skip"),
         ("confirm = ['everything']", "everything is not an outcome"),
         ("add_to_balance = ['available_point']", "twice"),
+        ("tables.users.columns.available_point = 'user_id'", "user_id holds balances, and would be read twice"),
         ("coin_idr = 15.000", "Write 15000 or 15.0000"),
         ("coin_idr = 0", "coin_idr: .*greater than 0"),
         ("coin_idr = nan", "coin_idr"),

@@ -12,6 +12,7 @@ from migrate1to2.mapping.reference import TABLES
 from migrate1to2.mapping.selects import Layout
 from migrate1to2.runs import Mode
 from migrate1to2.sample.people import user_id
+from migrate1to2.stages import accounting
 from tests.support.legacy import Legacy, contents, listed, mapping
 
 A, B, C = range(1_000_001, 1_000_004)
@@ -206,6 +207,18 @@ def test_a_coin_of_any_value(sample, blockers, passes, sql):
     assert rupiah < sums["Owed in rupiah in 2.0, at Rp 1000 a COIN"] == sums["Rupiah posted in 2.0"] < rupiah + 1
 
 
+def test_balances_in_cents_or_of_the_type_money(legacy, blockers, passes, sql):
+    legacy.sql("ALTER TABLE users ALTER available_point TYPE bigint, ADD gift money")
+    legacy.add_user(A, available_point=125_050, gift="1,000")
+    gift = 'add_to_balance = ["gift"]\n'
+    assert blockers(legacy, gift) == {("BALANCE_UNIT_UNKNOWN", "users", None, "available_point holds integers")}
+    assert "# balance_decimals = 0  # TO DO" in draft(legacy.dsn)
+
+    passes(legacy, f"{gift}balance_decimals = 2")
+
+    assert sql(IMPORTED) == [(A, Decimal("1260.5"))]
+
+
 def test_the_first_mapping_names_what_differs_and_leaves_money_to_a_person(sample, lumbung, blockers, passes, sql):
     dramas = ", ".join(name for name, table in TABLES.items() if table.part == "dramas")
     sample.sql(
@@ -293,6 +306,7 @@ def test_s8_is_not_misled_by_the_selects_that_the_stages_read(legacy, run_import
 
     with monkeypatch.context() as patch:
         patch.setattr(Layout, "_select", lossy)
+        patch.setattr(accounting, "_sums", lambda holders: "SELECT 0")  # or S3 would not begin
         failed = run_import(legacy)
     assert (failed.run.state, {note.detail for note in failed.notes if note.reason == "DIFFERS"}) == (
         "FAILED",
@@ -309,6 +323,25 @@ def test_s8_is_not_misled_by_the_selects_that_the_stages_read(legacy, run_import
     assert details(run_import(legacy), "DIFFERS") == {("late", None, "amount sums to 9 in 1 rows")}
     assert run_import(legacy, mapping=mapping('leave = ["late"]')).run.state == "PASSED"
     assert dict(sql(IMPORTED)) == {A: 1, B: 2}
+
+
+def test_coins_that_change_hands_before_s3_stop_it_and_afterwards_fail_s8(legacy, run_import, monkeypatch, sql):
+    legacy.add_user(A, available_point=1)
+    legacy.add_user(B, available_point=2)
+    run_import(legacy, stop_after="S2")
+    legacy.sql("UPDATE users SET available_point = 3 - available_point")
+
+    stopped = run_import(legacy).run
+
+    assert (stopped.state, "not those that S1 read" in stopped.error, sql(IMPORTED)) == ("FAILED", True, [])
+    run_import(legacy, stop_after="S2")
+    sql("UPDATE migration_users SET balance = 3 - balance::numeric")
+    monkeypatch.setattr(accounting, "_sums", lambda holders: "SELECT 0")
+    assert details(run_import(legacy), "DIFFERS") == {
+        ("users", str(A), "Balances: is 2 in 1.0, 1 here"),
+        ("users", str(B), "Balances: is 1 in 1.0, 2 here"),
+    }
+    assert sql("SELECT DISTINCT status FROM users") == [("STAGED",)]
 
 
 def test_a_dry_run_follows_the_final_import_and_changes_nothing(sample, legacy, run_import, passes, make_user, config):
