@@ -96,10 +96,12 @@ def admit_forfeit(conn: Connection, runtime: Runtime, holder: SignIn, amount: De
     """For giving up yield to get savings back. A thief must not be able to, and staff's blocks must not prevent it."""
     user_id, clock = holder.subject_id, runtime.clock
     unblocked = {found.id: found._replace(block=None) for found in standings(conn, clock, [user_id]).values()}
-    debit = Debit(holder, amount, otp, Way.SAVINGS)
+    # It counts toward the allowance only with an authenticator, since savings must come back without one too.
+    debit = Debit(holder, amount, otp, Way.DECLINE if totp.is_bound(conn, user_id) else Way.SAVINGS)
     require_parties(conn, clock, debit, unblocked)
     lock_payer(conn, user_id)
-    require_proof(conn, runtime, debit, ZERO)
+    sent_today = db.scalar(conn, _COUNT_ONE, user_id=user_id, day=clock.today(), counted=debit.counted)
+    require_proof(conn, runtime, debit, sent_today)
 
 
 def require_parties(conn: Connection, clock: Clock, debit: Debit, found: Mapping[int, Standing]) -> Standing:

@@ -187,6 +187,18 @@ def test_a_stolen_code_cannot_give_up_much_yield_and_no_block_keeps_a_saver_in(
     assert take(saver, "redeem", large) == 2000
 
 
+def test_an_authenticator_guards_the_yield_that_redeeming_gives_up(make_user, make_product, fund_reserve, bind_totp):
+    fund_reserve(10_000)
+    saver, without, product_id = make_user(6000), make_user(6000), make_product()
+    next_code = bind_totp(saver)
+    first, second = (buy(saver, product_id, 30) for _ in range(2))  # which yield 300 each
+
+    assert [take(saver, "redeem", each) for each in (first, second)] == [3000, "OTP_REQUIRED"]
+    assert saver.ok("/v1/holding/redeem", request_id=new_key(), holding_id=second, otp=next_code())["amount"] == "3000"
+    assert take(without, "redeem", buy(without, product_id, 60)) == 6000
+    assert without.ok("/v1/asset/transfer-allowance")["left_without_otp"] == "500"
+
+
 def test_many_payers_are_read_in_one_statement(make_user, admin, engine, clock):
     free, frozen, blocked = (make_user(1) for _ in range(3))
     frozen.ok("/v1/user/freeze")
