@@ -1,7 +1,5 @@
 """The stages, in order. A new one is a `steps.Stage` listed here, with its queries in `source`."""
 
-from dataclasses import replace
-
 from migrate1to2.stages import (
     accounting,
     balances,
@@ -18,13 +16,7 @@ from migrate1to2.stages import (
 COPYING = [
     users.STAGE,
     chains.STAGE,
-    replace(
-        balances.STAGE,
-        steps=[
-            replace(balances.STAGE.steps[0], write=accounting.stop_if_balances_have_moved),
-            *balances.STAGE.steps[1:],
-        ],
-    ),
+    balances.STAGE,
     levels.STAGE,
     kyc.STAGE,
     dramas.STAGE,

@@ -3,6 +3,7 @@
 from lumbung.vaults.schemas import Origin
 from lumbung.vaults.service import open_vaults
 from migrate1to2.notes import Case
+from migrate1to2.stages.accounting import stop_if_balances_have_moved
 from migrate1to2.steps import Stage, Step, Walk, Work
 
 NEGATIVE = Case("S3", "users", "NEGATIVE_BALANCE", "Imported as zero.")
@@ -45,7 +46,7 @@ STAGE = Stage(
     "S3",
     "Balances",
     [
-        Step(name="list adjustments", examine=_list_adjustments),
+        Step(name="list adjustments", examine=_list_adjustments, write=stop_if_balances_have_moved),
         Walk(name="post balances", table="migration_users", write=_post, applies=lambda run: run.is_final),
     ],
 )
