@@ -12,7 +12,7 @@ from lumbung.payments.queues import Queues
 from lumbung.payments.topups import corrections
 from lumbung.payments.topups import queries as topup_queries
 from lumbung.payments.topups.corrections import Reversal, SuspenseResolution
-from lumbung.payments.topups.schemas import Payment, PaymentSearch, Topup, TopupDetail, TopupSearch
+from lumbung.payments.topups.schemas import Payment, PaymentSearch, TopupDetail, TopupRow, TopupSearch
 from lumbung.payments.withdrawals import queries as withdrawal_queries
 from lumbung.payments.withdrawals import review
 from lumbung.payments.withdrawals.review import Decision, Rejection
@@ -32,7 +32,7 @@ class PaymentRef(Input):
 
 
 @router.post("/topup/list")
-def list_topups(body: TopupSearch, call: Reader) -> Listing[Topup]:
+def list_topups(body: TopupSearch, call: Reader) -> Listing[TopupRow]:
     with call.begin() as conn:
         return topup_queries.search_topups(conn, call.admin, body)
 

@@ -25,7 +25,7 @@ SCREENS: list[Screen] = [
         "topup/list",
         "Top-ups",
         about="user_id order_no",
-        columns="order_no as Order, user_id, status, amount_idr as Ordered, amount as COIN, created_at",
+        columns="order_no as Order, user_id, status, amount_idr as Ordered, credited, created_at",
         opens="topup/detail",
         workflow="topup-{id}",
         empty="No top-ups to show.",
@@ -35,7 +35,7 @@ SCREENS: list[Screen] = [
         "Top-up",
         about="order_no",
         heading=lambda topup: f"Top-up {topup.order_no}",
-        columns="status, user_id, amount_idr as Ordered, amount as COIN, created_at, expires_at, paid_at, "
+        columns="status, user_id, amount_idr as Ordered, credited, created_at, expires_at, paid_at, "
         "channel_code as Paid in the app by, "
         "checkout_id as Provider's checkout, callbacks",
         parts="payment/list",
@@ -57,7 +57,8 @@ SCREENS: list[Screen] = [
         "Withdrawal",
         about="order_no",
         heading=lambda withdrawal: f"Withdrawal {withdrawal.order_no}",
-        columns="status, obstacle, user_id, amount, fee, payout_idr, channel_code as Bank or wallet, account_name, "
+        columns="status, obstacle, user_id, amount, fee_charged as Fee, payout_idr, "
+        "channel_code as Bank or wallet, account_name, "
         "account_number, created_at as Asked, review_cause, review_ends_at as Review ends, reviewed_by, "
         "waiting_for_funds_since, sent_at, finished_at, reason, failure_meaning as What that means, note, "
         "payout_id as Provider's payout, attempts, payout_entry_id, callbacks",
@@ -83,8 +84,7 @@ SCREENS: list[Screen] = [
         "payment/list",
         "Payments received",
         about="user_id order_no",
-        columns="payment_id, user_id, status, problem, paid_amount as Paid, paid_currency as In, amount as COIN, "
-        "received_at",
+        columns="payment_id, user_id, status, problem, paid_amount as Paid, amount as COIN, received_at",
         starts_with={"status": "SUSPENDED"},
         opens="payment/detail",
         intro="A payment that does not fit its order waits in suspense until it is credited or refunded.",
@@ -95,7 +95,7 @@ SCREENS: list[Screen] = [
         "Payment",
         about="payment_id",
         heading=lambda payment: f"Payment {payment.payment_id}",
-        columns="status, problem, user_id, paid_amount as Paid, paid_currency as In, amount as COIN, "
+        columns="status, problem, user_id, paid_amount as Paid, amount as COIN, "
         "order_no as Order, provider_id as Provider's id, received_at, taken_back_at, resolved_at, credit_entry_id, "
         "taken_back_amount as Back with the payer, returned as Booked back, claimed as Taken back or disputed, "
         "frozen, refund_channel_code as Refunded by payout to, "

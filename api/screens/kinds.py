@@ -74,6 +74,8 @@ class Action(Screen):
     not_with_subject: str = ""  # other ways to name a subject
     model: Callable[[Any], type[BaseModel]] | None = None  # of its form, when that depends on the subject
     sends: Mapping[str, object] = field(default_factory=dict)  # values that the form does not ask for
+    # From the form's values and its subject: what must be acknowledged before it is sent, if anything.
+    remark: Callable[[Mapping[str, Any], Any], str] | None = None
     at_once: bool = False  # its button acts, with no form between
     grave: bool = False
     then: str = ""  # where it leads. By default, back.

@@ -6,7 +6,6 @@ from api.calls import AdminCall, Nothing, needs
 from lumbung.core import refs
 from lumbung.core.paging import Items, Listing
 from lumbung.core.records import Id, Input, Record
-from lumbung.staff.approvals import ApprovalRequested
 from lumbung.staff.permissions import Permission
 from lumbung.treasury import seal
 from lumbung.treasury.book_checks import service as book_checks
@@ -19,7 +18,7 @@ from lumbung.treasury.orders import service as orders
 from lumbung.treasury.orders.funding import CashMove, Drawing, Funding, Loss, ShortfallCover
 from lumbung.treasury.orders.grants import ConsumeGrant, Goodwill
 from lumbung.treasury.orders.reversals import Reversal
-from lumbung.treasury.orders.schemas import Operation, OperationSearch
+from lumbung.treasury.orders.schemas import Operation, OperationSearch, OrderRequested
 from lumbung.treasury.orders.service import Order
 from lumbung.treasury.seal import Head
 from lumbung.vaults.grants import VaultGrant
@@ -66,55 +65,55 @@ def read_falling_due(body: HistoryRequest, call: Reader) -> Items[DueOnDay]:
 
 
 @router.post("/fund")
-def fund(body: Funding, call: Manager) -> ApprovalRequested:
+def fund(body: Funding, call: Manager) -> OrderRequested:
     """The operator's own money, paid in. It closes the shortfall first; the rest goes to the reserve."""
     return _request(body, call)
 
 
 @router.post("/draw")
-def draw(body: Drawing, call: Manager) -> ApprovalRequested:
+def draw(body: Drawing, call: Manager) -> OrderRequested:
     """Takes money out of the free reserve. Refused while intake is closed."""
     return _request(body, call)
 
 
 @router.post("/move")
-def move(body: CashMove, call: Manager) -> ApprovalRequested:
+def move(body: CashMove, call: Manager) -> OrderRequested:
     """Records a transfer between the bank and the provider."""
     return _request(body, call)
 
 
 @router.post("/loss")
-def loss(body: Loss, call: Manager) -> ApprovalRequested:
+def loss(body: Loss, call: Manager) -> OrderRequested:
     """Writes off missing cash: against the reserve first, then as shortfall."""
     return _request(body, call)
 
 
 @router.post("/cover-shortfall")
-def cover_shortfall(body: ShortfallCover, call: Manager) -> ApprovalRequested:
+def cover_shortfall(body: ShortfallCover, call: Manager) -> OrderRequested:
     """Closes shortfall with money that is in the reserve already."""
     return _request(body, call)
 
 
 @router.post("/goodwill")
-def goodwill(body: Goodwill, call: Manager) -> ApprovalRequested:
+def goodwill(body: Goodwill, call: Manager) -> OrderRequested:
     """Credits a wallet from the free reserve."""
     return _request(body, call)
 
 
 @router.post("/grant-vault")
-def grant_vault(body: VaultGrant, call: Manager) -> ApprovalRequested:
+def grant_vault(body: VaultGrant, call: Manager) -> OrderRequested:
     """A bonus that vests, from the free reserve."""
     return _request(body, call)
 
 
 @router.post("/grant-consume")
-def grant_consume(body: ConsumeGrant, call: Manager) -> ApprovalRequested:
+def grant_consume(body: ConsumeGrant, call: Manager) -> OrderRequested:
     """Promotional credit, which is not money."""
     return _request(body, call)
 
 
 @router.post("/reverse")
-def reverse(body: Reversal, call: Manager) -> ApprovalRequested:
+def reverse(body: Reversal, call: Manager) -> OrderRequested:
     """Undoes a funding or a cash move, or refunds what a user paid the operator."""
     return _request(body, call)
 
@@ -157,7 +156,5 @@ def read_seal(body: Nothing, call: Reader) -> Chain:
         return Chain(seal=seal.head(conn))
 
 
-def _request(order: Order, call: AdminCall) -> ApprovalRequested:
-    return call.idempotent(
-        order, ApprovalRequested, lambda conn, _: orders.request(conn, call.runtime, call.admin, order)
-    )
+def _request(order: Order, call: AdminCall) -> OrderRequested:
+    return call.idempotent(order, OrderRequested, lambda conn, _: orders.request(conn, call.runtime, call.admin, order))

@@ -1,6 +1,7 @@
 from functools import partial
 
 from api.screens.kinds import NEW_SECRET, Action, Caution, Page, Screen, Table, status_in
+from lumbung.treasury.orders.schemas import OrderRequested
 from lumbung.treasury.webhooks.service import Webhook
 
 _to_user = partial(Action, about="user_id", subject="user/detail")
@@ -13,6 +14,14 @@ def _retried(webhook: Webhook) -> str:
     return "It is being tried again." if webhook.waiting_since else Caution("No delivery is waiting to be tried again.")
 
 
+def _requested(order: OrderRequested) -> str:
+    if order.warning:
+        return Caution(f"Requested. {order.warning}. If it is the same transfer, reject this request.")
+    return str(Action.requested)
+
+
+_cash_order = partial(Action, requested=_requested)
+
 SCREENS: list[Screen] = [
     Page(
         "treasury/coverage",
@@ -24,11 +33,11 @@ SCREENS: list[Screen] = [
     Page("held/summary", "Held money", template="panels/held.html"),
     Page("held/clock", "A user's held money", about="user_id"),
     Page("treasury/seal", "The ledger's seal", empty="The first check of the books makes the first seal."),
-    Action("treasury/fund", "Record funding"),
-    Action("treasury/draw", "Draw"),
-    Action("treasury/move", "Move cash"),
+    _cash_order("treasury/fund", "Record funding"),
+    _cash_order("treasury/draw", "Draw"),
+    _cash_order("treasury/move", "Move cash"),
     Action("treasury/cover-shortfall", "Cover shortfall"),
-    Action("treasury/loss", "Write off a loss", grave=True),
+    _cash_order("treasury/loss", "Write off a loss", grave=True),
     Action("treasury/reverse", "Reverse an entry", grave=True),
     _to_user("treasury/goodwill", "Credit goodwill"),
     _to_user("treasury/grant-vault", "Grant a vault"),

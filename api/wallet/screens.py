@@ -6,8 +6,7 @@ SCREENS: list[Screen] = [
         "Ledger entries",
         about="user_id",
         template="panels/ledger.html",
-        columns="id as Entry, created_at as Time, user_id, biz_type, source as From, destination as To, "
-        "amount, reference",
+        columns="id as Entry, created_at as Time, user_id, what, source as From, destination as To, amount, reference",
         buttons="ledger/statement treasury/reverse",
         empty="No money has moved.",
     ),

@@ -1,3 +1,4 @@
+from enum import auto
 from typing import Annotated
 
 from pydantic import AfterValidator, Field, StringConstraints
@@ -7,8 +8,8 @@ from lumbung.core import refs
 from lumbung.core.idempotency import RepeatableRequest
 from lumbung.core.money import Amount, PositiveAmount
 from lumbung.core.paging import Window
-from lumbung.core.records import Id, Record
-from lumbung.ledger.mutations import Account
+from lumbung.core.records import Choice, Id, Record
+from lumbung.ledger.mutations import Account, BizType, Kind
 from lumbung.ledger.numbers import TransactionNo
 from lumbung.ledger.schemas import Entry, EntryFilter
 
@@ -40,11 +41,34 @@ class Allowance(Record):
     left_without_otp: Amount
 
 
+class Step(Choice):
+    """Tells apart the entries that share a business type."""
+
+    WITHDRAWAL_REQUESTED = auto()
+    WITHDRAWAL_PAID_OUT = auto()
+    WITHDRAWAL_GIVEN_BACK = auto()
+    FROZEN_FOR_A_CHARGEBACK = auto()
+    FREED_FROM_A_CHARGEBACK = auto()
+
+
+_STEPS = {
+    (BizType.WITHDRAWAL, Kind.FREEZE): Step.WITHDRAWAL_REQUESTED,
+    (BizType.WITHDRAWAL, Kind.SETTLE_FROZEN): Step.WITHDRAWAL_PAID_OUT,
+    (BizType.WITHDRAWAL, Kind.UNFREEZE): Step.WITHDRAWAL_GIVEN_BACK,
+    (BizType.TOPUP_REVERSAL, Kind.FREEZE): Step.FROZEN_FOR_A_CHARGEBACK,
+    (BizType.TOPUP_REVERSAL, Kind.UNFREEZE): Step.FREED_FROM_A_CHARGEBACK,
+}
+
+
 class BookedEntry(Entry):
     user_id: refs.User[int] | None  # None: a move between two of the operator's accounts
     source: Account
     destination: Account
     reverses_id: refs.Entry[int] | None
+
+    @property
+    def what(self) -> Step | BizType:
+        return _STEPS.get((self.biz_type, self.kind), self.biz_type)
 
 
 class EntrySearch(EntryFilter, Window):

@@ -50,6 +50,8 @@ def act(module: str, verb: str, visit: SignedIn, sent: OwnForm) -> Response:
         raise MethodNotAllowed
     entered, back = sent.entries, _way_back(action, sent.entries)
     whole_form = (action.name, entered, hashlib.sha256(sent.content).hexdigest())
+    if remark := _remark(visit, action, entered):
+        return _show_form(open_form(visit, action, entered), entered, back, [], 409, remark)
     try:
         # Opened inside, since the twin of a form that deleted its subject could no longer open it.
         notice = act_once(
@@ -69,6 +71,18 @@ def act(module: str, verb: str, visit: SignedIn, sent: OwnForm) -> Response:
             return _show_form(replace(form, conflict=conflict), conflict.entered, back, [], refusal.status)
         return _show_form(form, entered, back, of_refusal(refusal, form.fields, visit), refusal.status)
     return RedirectResponse(notice.next_url, 303)
+
+
+def _remark(visit: Visit, action: Action, entered: Entries) -> str:
+    """One that is still to be acknowledged. The tick holds its words, so it is void once the figures change."""
+    if action.remark is None:
+        return ""
+    form = open_form(visit, action, entered)
+    try:
+        remark = action.remark(entries.read(form.fields, entered, visit), form.subject.record if form.subject else None)
+    except ValidationError:  # the operation refuses these values too, and says why
+        return ""
+    return "" if [remark] == entered.get("acknowledged") else remark
 
 
 def _screen(visit: Visit, module: str, verb: str) -> Screen:
@@ -110,7 +124,9 @@ def _show_page(visit: Visit, page: Page) -> Response:
     )
 
 
-def _show_form(form: ActionForm, entered: Entries, back: str, problems: list[Problem], status: int) -> Response:
+def _show_form(
+    form: ActionForm, entered: Entries, back: str, problems: list[Problem], status: int, remark: str = ""
+) -> Response:
     action = form.action
     return render_page(
         form.visit,
@@ -120,6 +136,7 @@ def _show_form(form: ActionForm, entered: Entries, back: str, problems: list[Pro
         form=form,
         entered=entered,
         back=back,
+        remark=remark,
         problems=problems,
     )
 

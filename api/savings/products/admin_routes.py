@@ -11,11 +11,11 @@ from lumbung.savings.products import queries, service
 from lumbung.savings.products.schemas import (
     Preview,
     PreviewRequest,
-    Product,
     ProductEdit,
     ProductSearch,
     ProductSpec,
     ProductStatus,
+    ProductView,
 )
 from lumbung.staff.permissions import Permission
 
@@ -33,15 +33,16 @@ class StatusChange(ProductRef, Edit):
 
 
 @router.post("/list")
-def list_products(body: ProductSearch, call: Manager) -> Listing[Product]:
+def list_products(body: ProductSearch, call: Manager) -> Listing[ProductView]:
     with call.begin() as conn:
-        return queries.search_products(conn, body)
+        found = queries.search_products(conn, body)
+    return Listing(items=[ProductView.at(call.clock.now(), each) for each in found.items], total=found.total)
 
 
 @router.post("/detail")
-def detail(body: ProductRef, call: Manager) -> Product:
+def detail(body: ProductRef, call: Manager) -> ProductView:
     with call.begin() as conn:
-        return queries.get_product(conn, body.product_id)
+        return ProductView.at(call.clock.now(), queries.get_product(conn, body.product_id))
 
 
 @router.post("/preview")
@@ -52,19 +53,22 @@ def preview(body: PreviewRequest, call: Manager) -> Preview:
 
 
 @router.post("/create")
-def create(body: ProductSpec, call: Manager) -> Product:
+def create(body: ProductSpec, call: Manager) -> ProductView:
     with call.begin() as conn:
-        return service.create_product(conn, call.clock, call.admin.id, body)
+        return ProductView.at(call.clock.now(), service.create_product(conn, call.clock, call.admin.id, body))
 
 
 @router.post("/update")
-def update(body: ProductEdit, call: Manager) -> Product:
+def update(body: ProductEdit, call: Manager) -> ProductView:
     """Holdings that are already sold keep their terms."""
     with call.begin() as conn:
-        return service.edit_product(conn, call.clock, call.admin.id, body)
+        return ProductView.at(call.clock.now(), service.edit_product(conn, call.clock, call.admin.id, body))
 
 
 @router.post("/set-status")
-def set_status(body: StatusChange, call: Manager) -> Product:
+def set_status(body: StatusChange, call: Manager) -> ProductView:
     with call.begin() as conn:
-        return service.set_status(conn, call.clock, call.admin.id, body.product_id, body.status, body.version)
+        return ProductView.at(
+            call.clock.now(),
+            service.set_status(conn, call.clock, call.admin.id, body.product_id, body.status, body.version),
+        )

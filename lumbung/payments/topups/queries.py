@@ -13,6 +13,7 @@ from lumbung.payments.topups.schemas import (
     PaymentStatus,
     Topup,
     TopupDetail,
+    TopupRow,
     TopupSearch,
     TopupStatus,
     TopupView,
@@ -22,13 +23,14 @@ from lumbung.staff import scope
 from lumbung.staff.admins import Admin
 
 _PAYMENTS = "SELECT *, id AS payment_id FROM payments"
-_OWN_TOPUPS = """SELECT id, order_no, amount_idr, amount, status, created_at, expires_at, paid_at, channel_code,
+_TOPUPS = """SELECT *, (SELECT coalesce(sum(amount - returned), 0) FROM payments
+                       WHERE order_no = topups.order_no AND status = 'CREDITED') AS credited FROM topups"""
+_OWN_TOPUPS = f"""SELECT id, order_no, amount_idr, amount, status, created_at, expires_at, paid_at, channel_code,
                         CASE status WHEN 'PENDING' THEN pay_url END AS pay_url,
                         CASE status WHEN 'PENDING' THEN qr_string END AS qr_string,
                         CASE status WHEN 'PENDING' THEN virtual_account_number END AS virtual_account_number,
-                        (SELECT coalesce(sum(amount - returned), 0) FROM payments
-                         WHERE order_no = topups.order_no AND status = 'CREDITED') AS credited
-                 FROM topups WHERE user_id = %(user_id)s"""
+                        credited
+                 FROM ({_TOPUPS}) topups WHERE user_id = %(user_id)s"""
 
 
 def get_topup(conn: Connection, topup_id: int) -> Topup:
@@ -101,9 +103,9 @@ def own_topup(conn: Connection, user_id: int, order_no: str) -> TopupView:
     raise OrderNotFound
 
 
-def search_topups(conn: Connection, admin: Admin, search: TopupSearch) -> Listing[Topup]:
+def search_topups(conn: Connection, admin: Admin, search: TopupSearch) -> Listing[TopupRow]:
     return paging.fetch_listing(
-        conn, Topup, "SELECT * FROM topups", search, *search_conditions(admin, search, search.status, "created_at")
+        conn, TopupRow, _TOPUPS, search, *search_conditions(admin, search, search.status, "created_at")
     )
 
 
@@ -121,8 +123,8 @@ def search_payments(conn: Connection, admin: Admin, search: PaymentSearch) -> Li
 
 
 def topup_detail(conn: Connection, admin: Admin, order_no: str) -> TopupDetail:
-    query = sql.select("SELECT * FROM topups WHERE order_no = %(order_no)s", scope.visible(admin))
-    if (topup := db.fetch_optional(conn, Topup, query, order_no=order_no)) is None:
+    query = sql.select(f"{_TOPUPS} WHERE order_no = %(order_no)s", scope.visible(admin))
+    if (topup := db.fetch_optional(conn, TopupRow, query, order_no=order_no)) is None:
         raise OrderNotFound
     return TopupDetail(
         **topup.model_dump(),

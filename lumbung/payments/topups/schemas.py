@@ -157,7 +157,11 @@ class PaymentSearch(OrderSearch):
     taken_back: bool | None = None
 
 
-class TopupDetail(Topup):
+class TopupRow(Topup):
+    credited: Coin = Field(description="What its payments have added to the wallet, less what went back to the payer.")
+
+
+class TopupDetail(TopupRow):
     workflow_id: str
     payments: list[Payment]
     callbacks: list[StoredCallback]

@@ -102,6 +102,11 @@ class Withdrawal(WithdrawalView):
     waiting_for_funds_since: UnixTime | None = None
     refused_since: UnixTime | None = None
 
+    @computed_field(description="Null once the whole amount has gone back to the holder.")  # type: ignore[prop-decorator]
+    @property
+    def fee_charged(self) -> Coin | None:
+        return self.fee if self.is_open or self.status is WithdrawalStatus.SUCCEEDED else None
+
     @property
     def review_deadline(self) -> datetime:
         """The release before this one stores none, and may still be serving during an upgrade."""

@@ -138,6 +138,7 @@ def preview(conn: Connection, runtime: Runtime, terms: Terms, shares: int) -> Pr
     quoted, books = quote(terms, shares), read_books(conn)
     return Preview(
         quote=quoted,
+        yearly_rate=terms.yearly_return,
         reserve_needed=quoted.reserve_needed,
         free_reserve=books.free_reserve,
         orders_funded=int(books.free_reserve // quoted.reserve_needed) if quoted.reserve_needed else None,

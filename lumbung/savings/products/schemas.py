@@ -6,7 +6,7 @@ from pydantic import Field, model_validator
 
 from lumbung.core import refs
 from lumbung.core.meanings import Format
-from lumbung.core.money import Amount, Coin, NonNegativeCoin
+from lumbung.core.money import Amount, Coin, NonNegativeCoin, Percent
 from lumbung.core.paging import PageRequest, Window
 from lumbung.core.records import Choice, Id, Name, Record, UnixTime
 from lumbung.savings.products.terms import Quote, Shares, Terms
@@ -67,6 +67,37 @@ class Product(ProductSpec, Record):
         )
 
 
+class SaleState(Choice):
+    """Why a product whose status is ON_SALE cannot be bought now."""
+
+    SALE_NOT_STARTED = auto()
+    SALE_ENDED = auto()
+    SOLD_OUT = auto()
+
+
+class ProductView(Product):
+    """As staff see it."""
+
+    state: ProductStatus | SaleState = Field(
+        description="Its status, unless the sale's window or ceiling overrides it."
+    )
+    yearly_rate: Percent = Field(description="Of the price, with the discount, and not compounded.")
+
+    @classmethod
+    def at(cls, now: datetime, product: Product) -> "ProductView":
+        state: ProductStatus | SaleState = product.status
+        if product.is_on_sale(now):
+            if (
+                product.max_total_amount is not None
+                and product.sold_amount + product.unit_price > product.max_total_amount
+            ):
+                state = SaleState.SOLD_OUT
+        elif state is ProductStatus.ON_SALE:
+            is_early = product.sale_starts_at and now < product.sale_starts_at
+            state = SaleState.SALE_NOT_STARTED if is_early else SaleState.SALE_ENDED
+        return cls.model_construct(**dict(product), state=state, yearly_rate=product.yearly_return)
+
+
 class ProductEdit(ProductSpec):
     """The whole product as it should be. A field that is left out goes back to its default."""
 
@@ -108,6 +139,7 @@ class PreviewRequest(Terms):
 
 class Preview(Record):
     quote: Quote
+    yearly_rate: Percent  # of the price, with the discount
     reserve_needed: Coin  # the yield and the discount of one such order
     free_reserve: Coin
     orders_funded: int | None  # how many such orders the free reserve pays for; None when they need none

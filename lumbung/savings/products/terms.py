@@ -86,6 +86,14 @@ class Terms(Input):
         """How much of the yield that is earned and unpaid may be taken before maturity."""
         return unpaid_yield if self.settle_mode is SettleMode.CLAIMABLE else ZERO
 
+    @property
+    def yearly_return(self) -> Decimal:
+        """Percent of the price over 365 days, with the discount, and not compounded."""
+        price = self.discounted_price or self.unit_price
+        rates = sum(map(self.rate_on, range(1, self.duration_days + 1)), ZERO)
+        gain = self.unit_price * (1 + rates * _PERCENT) - price
+        return Decimal(round(gain * 10_000 * DAYS_PER_YEAR / (price * self.duration_days))) * _PERCENT
+
 
 class QuotedDay(Record):
     day: int

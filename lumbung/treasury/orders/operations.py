@@ -59,10 +59,26 @@ def list_operations(conn: Connection, search: OperationSearch) -> Listing[Operat
     )
 
 
+def same_reference(conn: Connection, reference: str | None) -> str | None:
+    """A warning, since one bank transfer recorded twice is the likeliest mistake. Case and punctuation do not count."""
+    found = db.rows(
+        conn,
+        """SELECT id, status FROM approvals
+           WHERE starts_with(action, 'treasury.') AND status <> 'REJECTED'
+             AND lower(regexp_replace(payload ->> 'reference', '[^[:alnum:]]', '', 'g'))
+                 = lower(regexp_replace(%(given)s, '[^[:alnum:]]', '', 'g'))
+           ORDER BY status = 'PENDING' DESC, id DESC LIMIT 1""",
+        given=reference,
+    )
+    for number, status in found:
+        twin = f"Request {number}, which waits for approval," if status == "PENDING" else f"Operation {number}"
+        return f"{twin} has the same reference"
+    return None
+
+
 def reference_warning(conn: Connection, reference: str) -> str:
-    """For the approver: one bank transfer recorded twice is the likeliest mistake."""
-    used_by = db.scalar(conn, "SELECT max(id) FROM treasury_operations WHERE reference = %(given)s", given=reference)
-    return f". Operation {used_by} has the same reference" if used_by else ""
+    """Ends the summary that the approver reads."""
+    return f". {warning}" if (warning := same_reference(conn, reference)) else ""
 
 
 def drawn_at_provider(conn: Connection) -> list[Decimal]:

@@ -2,12 +2,15 @@ from datetime import datetime
 from decimal import Decimal
 from typing import Annotated, TypedDict
 
+from pydantic import Field
+
 from lumbung.core import refs
 from lumbung.core.meanings import Signed
 from lumbung.core.money import BankedCoin, Money
 from lumbung.core.paging import Window
 from lumbung.core.records import Id, Record, UnixTime
 from lumbung.ledger.mutations import BizType, Currency
+from lumbung.staff.approvals import ApprovalRequested
 
 
 class Operation(Record):
@@ -33,6 +36,11 @@ class Operation(Record):
 class OperationSearch(Window):
     kind: BizType | None = None
     user_id: refs.User[Id] | None = None
+
+
+class OrderRequested(ApprovalRequested):
+    # For the console. It is not sent, since programs pass this reply on whole to `approval/approve`.
+    warning: str | None = Field(None, exclude=True)
 
 
 class Details(TypedDict, total=False):

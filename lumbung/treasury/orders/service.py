@@ -16,13 +16,15 @@ from lumbung.ledger.books import Books, lock_books, read_books
 from lumbung.ledger.errors import ReserveInsufficient
 from lumbung.staff import wording
 from lumbung.staff.admins import Admin
-from lumbung.staff.approvals import Action, Approval, ApprovalRequested
+from lumbung.staff.approvals import Action, Approval
 from lumbung.staff.permissions import Permission
 from lumbung.treasury import intake
 from lumbung.treasury.cash import readings
 from lumbung.treasury.cash import service as cash
 from lumbung.treasury.cash.schemas import CashAccount
 from lumbung.treasury.errors import CashInsufficient
+from lumbung.treasury.orders import operations
+from lumbung.treasury.orders.schemas import OrderRequested
 
 _FIGURES = {
     "provider": "Cash booked at the provider",
@@ -58,12 +60,13 @@ class Order(RepeatableRequest):
         raise NotImplementedError
 
 
-def request(conn: Connection, runtime: Runtime, admin: Admin, order: Order) -> ApprovalRequested:
+def request(conn: Connection, runtime: Runtime, admin: Admin, order: Order) -> OrderRequested:
     admin.require(Permission.TREASURY_MANAGE)
     _hold_account_open(conn, user_id := order.beneficiary(conn))
     books = read_books(conn)
     _check(conn, runtime, order, books)
-    return order.action().request(
+    warning = operations.same_reference(conn, getattr(order, "reference", None))
+    requested = order.action().request(
         conn,
         runtime.clock,
         admin,
@@ -75,6 +78,7 @@ def request(conn: Connection, runtime: Runtime, admin: Admin, order: Order) -> A
         after=order.model_dump(mode="json", exclude={"request_id"}, exclude_none=True),
         user_id=user_id,
     )
+    return OrderRequested(approval_id=requested.approval_id, warning=warning)
 
 
 def _read_cash(runtime: Runtime, order: Order) -> None:

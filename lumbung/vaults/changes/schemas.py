@@ -25,7 +25,7 @@ class Change(RepeatableRequest):
     @model_validator(mode="after")
     def _one_selection(self) -> Self:
         if [self.vault_id, self.vault_ids, self.all].count(None) != 2:
-            raise ValueError("give exactly one of vault_id, vault_ids and all")
+            raise ValueError("name one vault, several vaults or every vault, and leave the other two empty")
         return self
 
     @property

@@ -1,1 +1,0 @@
-from tests.money_rules import statement_plays  # noqa: F401  (importing it deals its plays in)
