@@ -14,5 +14,6 @@ DIRECTORIES = [
         picked_with=[Permission.USER_READ],
         found_by="user/list",
         shows_key=True,
-    )
+    ),
+    Directory("kyc", "kyc/detail", "kyc_id"),
 ]

@@ -73,7 +73,7 @@ class _Guard:
                 headers["Content-Security-Policy"] = self._policies.get(scope["path"], self._policy)
                 headers["X-Content-Type-Options"] = "nosniff"
                 headers["Referrer-Policy"] = "same-origin"
-                headers["Cache-Control"] = "no-cache" if "etag" in headers else "no-store"
+                headers["Cache-Control"] = "max-age=60" if "etag" in headers else "no-store"
             await send(message)
 
         try:

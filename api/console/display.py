@@ -1,7 +1,7 @@
 """Values as text: exact amounts with their units, times in the business zone, and changes field by field."""
 
 import re
-from collections.abc import Iterable, Iterator, Mapping
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from datetime import date, datetime
 from decimal import Decimal
 from enum import Enum
@@ -11,13 +11,13 @@ from zoneinfo import ZoneInfo
 from pydantic import BaseModel, JsonValue
 
 from api.console.styles import NUMBER, Style, declared_alike, style_from, typed
-from api.screens import words
-from api.screens.declarations import every_field
-from lumbung.core.meanings import Format, Refers, Unit
+from api.screens.declarations import Declared, every_field
+from lumbung.core.meanings import Format, Refers, Unit, ValueOf
 from lumbung.core.money import format_amount, spell_amount
 from lumbung.dramas.texts import is_web_address
 
 _SPACE = "\N{NO-BREAK SPACE}"
+_KEYS = (Format.SERIAL, Format.SUBJECT, Format.LEDGER_REFERENCE)
 _WITH_CENTS = (Unit.COIN, Unit.CONSUME)
 
 
@@ -31,12 +31,14 @@ class Difference(NamedTuple):
 def shape_of(value: object, style: Style | None = None) -> str:
     """Which branch of the `shown` macro shows it."""
     meaning = style.meaning if style else None
-    if value is None or value in ("", [], (), {}):
+    if value is None or value in ("", [], (), {}) or (value == 0 and isinstance(meaning, Refers)):
         return "nothing"
     if isinstance(value, bool):
         return "truth"
-    if isinstance(value, int | str) and (isinstance(meaning, Refers) or meaning in (Format.SERIAL, Format.SUBJECT)):
+    if isinstance(value, int | str) and (isinstance(meaning, Refers) or meaning in _KEYS):
         return "key"
+    if isinstance(value, str) and meaning is Format.CHANNEL:
+        return "channel"
     if isinstance(value, str) and meaning is Format.PICTURE:
         return "picture"
     if isinstance(value, str) and meaning is Format.URL and is_web_address(value):
@@ -111,30 +113,25 @@ def moment(value: datetime, zone: ZoneInfo) -> str:
     return f"{day(local)}, {local:%H:%M}"
 
 
-def told(name: str, text: str, zone: ZoneInfo, coin_idr: int) -> str:
-    """A detail of a refusal, which is always text."""
-    declaration = declared_alike().get(name)
-    value, style = typed(int(text) if re.fullmatch("[0-9]{1,18}", text) else text, declaration), style_from(declaration)
-    if isinstance(value, datetime):
-        return moment(value, zone)
-    if shape_of(value, style) == "key" or not NUMBER.fullmatch(text):
-        return words.choice(text) if re.fullmatch("[A-Z_]+", text) else text
-    return f"{number(text, style, coin_idr)} {style.currency}".strip()
-
-
 def shown_fields(record: BaseModel) -> list[str]:
     model = type(record)
     computed = [name for name in model.model_computed_fields if name != "version"]  # a digest says nothing to a person
     return [*(name for name, field in model.model_fields.items() if not field.exclude), *computed]
 
 
-def differences(before: JsonValue, after: JsonValue, model: type[BaseModel] | None = None) -> list[Difference]:
-    """JSON has lost the types. They come from `model`, where it has a field of the name."""
-    known = declared_alike() | {name: each for _, name, each in every_field([model])}
+def differences(before: JsonValue, after: JsonValue, models: Sequence[object]) -> list[Difference]:
+    """JSON has lost the types. They come from the first of `models` that has the field, or holds one that has."""
+    known: dict[str, Declared] = {}
+    for _, name, each in every_field(models):
+        known.setdefault(name, each)
+    # Some subjects have no page to declare their fields, and nobody can read Unix time.
+    known = {name: each for name, each in declared_alike().items() if each.is_a(datetime)} | known
     old, new = dict(_leaves(before, ())), dict(_leaves(after, ()))
     found = []
     for path in new | old:
         declaration = next((known[name] for name in reversed(path) if name in known), None)
+        if declaration and isinstance(declaration.meaning, ValueOf):
+            declaration = known.get(str((old | new).get((*path[:-1], declaration.meaning.field))))
         values = (typed(side.get(path), declaration) for side in (old, new))
         found.append(Difference(path, next(values), next(values), style_from(declaration)))
     return found

@@ -158,7 +158,8 @@ def _number(field: Field, text: str, reader: Reader) -> int | str:
 
 
 def _scale(field: Field, reader: Reader) -> int:
-    return reader.coin_idr if field.unit is Unit.BANKED else 1
+    """What is typed, for one of the API's."""
+    return reader.coin_idr if field.unit is Unit.BANKED else 100 if field.unit is Unit.SHARE else 1
 
 
 def _time(field: Field, text: str, zone: ZoneInfo) -> int | Unreadable:

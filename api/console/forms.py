@@ -67,6 +67,8 @@ def open_form(visit: Visit, action: Action, entered: Entries) -> ActionForm:
     fields = fields_of(model) if model else visit.operation(action.name).fields
     hidden = {"request_id", "version", *about}
     left_out = {*action.sends, *(action.not_with_subject.split() if about else ())}
+    if action.not_with_subject and not about:
+        left_out |= set(action.about.split())  # one is reached from its own page
     kept = [replace(field, hidden=field.name in hidden) for field in fields if field.name not in left_out]
     if [field.kind for field in kept if not field.hidden] == [Kind.GROUP]:
         kept = [replace(field, label="") for field in kept]  # it is the whole form, so it needs no frame

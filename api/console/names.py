@@ -9,8 +9,15 @@ from sqlalchemy import func
 from api.calls import AdminCall
 from api.catalog import FEATURES
 from lumbung.core import db, sql
+from lumbung.core.meanings import Format, Meaning
 
 DIRECTORIES = {directory.kind: directory for feature in FEATURES for directory in feature.directories}
+_LOGGED = {each.logged_as or kind: kind for kind, each in DIRECTORIES.items()}
+# By how a `kind:key` is written. The ledger's `gift:3` is a gift that was sent, and the log's is one on sale.
+KINDS: dict[Meaning | None, dict[str, str]] = {
+    Format.SUBJECT: _LOGGED,
+    Format.LEDGER_REFERENCE: _LOGGED | {each.booked_as: kind for kind, each in DIRECTORIES.items() if each.booked_as},
+}
 OPTIONS_MAX = 30  # of a list that is shown whole
 
 Key = int | str
@@ -42,6 +49,8 @@ class Names:
 
     def of(self, kind: str, key: object) -> str:
         """The key itself, if it has no name that this admin may see."""
+        if spelt := DIRECTORIES[kind].spelt:
+            return spelt(str(key))
         name = self._known.get((kind, str(key))) if self.has(kind, key) else None
         return f"{name} · {key}" if name and DIRECTORIES[kind].shows_key else name or str(key)
 

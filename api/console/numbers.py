@@ -7,11 +7,10 @@ from lumbung.core.meanings import Unit
 from lumbung.core.money import format_amount, spell_amount
 
 IN_RUPIAH = (Unit.RUPIAH, Unit.BANKED)
-# Nobody means thousands here.
-_SMALL = (Unit.PERCENT, Unit.SHARE)
+IN_PERCENT = (Unit.PERCENT, Unit.SHARE)
 _RUPIAH_MARKS = r"^(?:rp\.?|idr) ?| ?(?:idr|rupiah)$|[,.]-+$"
-_MARKS = {Unit.COIN: r" ?coin$", Unit.CONSUME: r" ?consume$", Unit.PERCENT: r" ?%$"}
-_MARKS |= dict.fromkeys(IN_RUPIAH, _RUPIAH_MARKS)
+_MARKS = {Unit.COIN: r" ?coin$", Unit.CONSUME: r" ?consume$"}
+_MARKS |= dict.fromkeys(IN_RUPIAH, _RUPIAH_MARKS) | dict.fromkeys(IN_PERCENT, r" ?%$")
 _GROUPED = re.compile(
     r"(?P<whole>[1-9][0-9]{0,2}(?P<mark>[., ])[0-9]{3}(?:(?P=mark)[0-9]{3})*)(?:(?!(?P=mark))[.,](?P<part>[0-9]+))?"
 )
@@ -32,12 +31,12 @@ def read(typed: str, unit: Unit | None, *, is_whole: bool = False) -> Decimal:
     if doubtful := _THREE_DECIMALS.fullmatch(text):
         whole, part = doubtful["whole"], doubtful["part"]
         has_no_thousandths = is_whole or unit in IN_RUPIAH
-        if unit in _SMALL or not (has_no_thousandths or int(whole)):
+        if unit in IN_PERCENT or not (has_no_thousandths or int(whole)):  # nobody means thousands there
             found = doubtful
         elif not (has_no_thousandths and found.re is _GROUPED):
             raise ValueError(f"This can be read two ways. Write {int(whole + part)} or {whole}.{part}0.")
     number = Decimal(f"{sign}{re.sub('[., ]', '', found['whole'])}.{found['part'] or 0}")
-    if is_whole and number != int(number):
+    if (is_whole and number != int(number)) or (unit is Unit.SHARE and not 0 <= number <= 100):
         raise ValueError(_advice(text, unit, is_whole))
     return number
 
@@ -47,9 +46,8 @@ def write(number: Decimal, unit: Unit | None) -> str:
     if unit in IN_RUPIAH:
         return spell_amount(number, 0 if number == int(number) else 2)
     text = format_amount(number)
-    return (
-        f"{text}0" if unit not in _SMALL and abs(number) >= 1 and _THREE_DECIMALS.fullmatch(text.lstrip("-")) else text
-    )
+    is_doubtful = unit not in IN_PERCENT and abs(number) >= 1 and _THREE_DECIMALS.fullmatch(text.lstrip("-"))
+    return f"{text}0" if is_doubtful else text
 
 
 def _advice(text: str, unit: Unit | None, is_whole: bool) -> str:
@@ -58,5 +56,5 @@ def _advice(text: str, unit: Unit | None, is_whole: bool) -> str:
     if unit in (Unit.COIN, Unit.CONSUME) and re.search(_RUPIAH_MARKS, text):
         return f"This is in {unit.name}, not in rupiah."
     if unit is Unit.SHARE:
-        return "Write a part of 1, like 0.05 for 5%."
+        return "Write a percentage from 0 to 100."
     return "Write a whole number." if is_whole else "Write a number, like 1500 or 12.5."

@@ -36,6 +36,10 @@ class Operation:
         return fields_of(self._input_type)
 
     @property
+    def reply_type(self) -> Any:
+        return self._hints["return"]
+
+    @property
     def permission(self) -> Permission | None:
         return self._gate.permission
 

@@ -3,6 +3,7 @@
 import re
 from collections.abc import Mapping, Sequence
 from contextlib import suppress
+from datetime import UTC, datetime
 from decimal import Decimal
 from typing import NamedTuple
 
@@ -10,9 +11,11 @@ from pydantic import ValidationError
 from pydantic_core import ErrorDetails
 
 from api.console import display, entries
-from api.console.entries import Entries, Reader, Unreadable
-from api.console.styles import NUMBER
+from api.console.entries import Entries, Unreadable
+from api.console.styles import style_from
+from api.console.visits import Visit
 from api.screens import words
+from api.screens.declarations import Declared, declared
 from api.screens.fields import Field, Kind
 from lumbung.core.errors import Refusal
 from lumbung.core.meanings import Format, Unit
@@ -33,7 +36,7 @@ _BY_TYPE = {
     **dict.fromkeys(("date_from_datetime_parsing", "date_parsing", "time_type"), "Choose a date from 1970 on."),
 }
 # What a refusal tells programs, and its message tells people.
-_FOR_PROGRAMS = ("field", "rule", "limit")
+_FOR_PROGRAMS = ("rule", "limit")
 
 
 class Problem(NamedTuple):
@@ -75,12 +78,12 @@ def of_error(error: ValidationError, fields: Sequence[Field], entered: Entries) 
     return list(dict.fromkeys(found))
 
 
-def of_refusal(refusal: Refusal, fields: Sequence[Field], reader: Reader) -> list[Problem]:
+def of_refusal(refusal: Refusal, fields: Sequence[Field], visit: Visit) -> list[Problem]:
     whole = _whole(fields)
     place = whole.part(refusal.metadata.get("field", words.field_refused(refusal.name))) or whole
-    needless = (place.name, *(_FOR_PROGRAMS if "rule" in refusal.metadata else ()))
+    needless = (place.name, "field", *(_FOR_PROGRAMS if "rule" in refusal.metadata else ()))
     facts = [
-        f"{words.label(name)}: {_fact(name, text, place.field, reader)}."
+        f"{words.label(name)}: {_fact(text, declared(refusal.details.get(name, str)), place.field, visit)}."
         for name, text in refusal.metadata.items()
         if name not in needless
     ]
@@ -88,13 +91,17 @@ def of_refusal(refusal: Refusal, fields: Sequence[Field], reader: Reader) -> lis
     return [problem._replace(message=" ".join([problem.message, *facts]))]
 
 
-def _fact(name: str, text: str, field: Field, reader: Reader) -> str:
-    """Why an amount of money was refused is told in the unit that it was typed in."""
-    if field.unit is Unit.BANKED and NUMBER.fullmatch(text):
-        return display.rupiah(Decimal(text) * reader.coin_idr)
-    if field.unit is Unit.COIN and NUMBER.fullmatch(text):
-        return display.coin(Decimal(text))
-    return display.told(name, text, reader.zone, reader.coin_idr)
+def _fact(text: str, declaration: Declared, field: Field, visit: Visit) -> str:
+    style = style_from(declaration)
+    if style.refers:
+        return visit.names.of(style.refers, text)
+    if style.meaning is Unit.COIN:
+        # In the unit that the refused amount was typed in.
+        coins = Decimal(text)
+        return display.rupiah(coins * visit.coin_idr) if field.unit is Unit.BANKED else display.coin(coins)
+    if declaration.is_a(datetime):
+        return display.moment(datetime.fromtimestamp(int(text), UTC), visit.zone)
+    return words.choice(text) if re.fullmatch("[A-Z_]+", text) else text
 
 
 def _whole(fields: Sequence[Field]) -> _Place:
@@ -125,6 +132,8 @@ def _said_of(place: _Place, message: str) -> Problem:
         place, message = place.part(first) or place, rest.lstrip(": ")
     if place.name and message.startswith(("must ", "is ", "cannot ", "applies ", "lists ")):
         message = f"it {message}"
+    if place.field.unit is Unit.SHARE:
+        message = words.in_percent(message)
     if place.field.kind is Kind.GROUP and place.name and not place.field.label:
         place = place._replace(name="")
     return place.problem(words.sentence(message))

@@ -1,9 +1,11 @@
 """How a value is to be shown, from what its field declares."""
 
 import re
+from contextlib import suppress
 from dataclasses import dataclass, replace
 from datetime import UTC, datetime
 from decimal import Decimal
+from enum import Enum
 from functools import cache
 from typing import Any, get_type_hints
 
@@ -16,6 +18,7 @@ from lumbung.core.meanings import CurrencyIn, Format, Meaning, Refers, Unit, Val
 from lumbung.core.records import UNIX_TIME_MAX
 
 NUMBER = re.compile(r"-?[0-9]{1,22}(\.[0-9]{1,8})?")
+_ISO_TIME = re.compile(r"[12][0-9-]{9}T[0-9:.]+(Z|[+-][0-9:]{5})")
 _UNIT_OF_CURRENCY = {"COIN": Unit.COIN, "CONSUME": Unit.CONSUME, "IDR": Unit.RUPIAH}
 
 
@@ -57,7 +60,7 @@ def style_of(record: object, name: str) -> Style:
 
 
 def style_named(name: str) -> Style:
-    """For a value without its record, as in the audit log's JSON: what all fields of this name declare alike."""
+    """For a value that a template has without its record: what all fields of this name declare alike."""
     return style_from(declared_alike().get(name))
 
 
@@ -90,12 +93,17 @@ def declared_alike() -> dict[str, Declared]:
 
 
 def typed(value: object, declaration: Declared | None) -> object:
+    if isinstance(value, str) and _ISO_TIME.fullmatch(value) and (not declaration or declaration.is_a(datetime)):
+        with suppress(ValueError):
+            return datetime.fromisoformat(value)
     if declaration is None:
         return value
     if isinstance(value, list):
         return [typed(each, declaration) for each in value]
     if declaration.leaf.is_a(Decimal) and isinstance(value, str) and NUMBER.fullmatch(value):
         return Decimal(value)
+    if declaration.leaf.is_a(Enum) and value in list(declaration.leaf.bare):
+        return declaration.leaf.bare(value)
     if declaration.leaf.is_a(datetime) and type(value) is int and 0 <= value <= UNIX_TIME_MAX:
         return datetime.fromtimestamp(value, UTC)
     return value

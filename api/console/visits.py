@@ -14,7 +14,7 @@ from api.calls import AdminCall, AdminWith
 from api.catalog import SCREENS
 from api.console import cookies, links
 from api.console.entries import Entries, entries_of
-from api.console.names import DIRECTORIES, Names
+from api.console.names import DIRECTORIES, KINDS, Names
 from api.console.operations import Operation
 from api.console.styles import Style, style_of
 from api.screens import words
@@ -91,8 +91,17 @@ class Visit:
 
     def name_of(self, style: Style, key: object) -> str:
         kind, bare_key = _referred(style, key)
-        name = self.names.of(kind, bare_key) if kind else str(key)
-        return f"{words.label(kind)} {name}" if kind and not style.refers else name
+        if not kind:
+            return words.subject(str(key)) if style.meaning in KINDS else str(key)
+        name = self.names.of(kind, bare_key)
+        return name if style.refers else f"{words.label(kind)} {name}"
+
+    def models_of(self, subject: str | None) -> list[Any]:
+        """What declares the fields that a change to this subject of the audit log holds."""
+        kind, key = _referred(Style(Format.SUBJECT), subject)
+        if kind == "setting":
+            return [self.call.runtime.catalog.settings.get(str(key))]
+        return [self.operation(DIRECTORIES[kind].page).reply_type] if kind and DIRECTORIES[kind].page else []
 
     def link_for(self, style: Style, key: object) -> str | None:
         """The page of what a key names, if this admin can open it."""
@@ -142,9 +151,9 @@ class Form:
 
 def _referred(style: Style, key: object) -> tuple[str, object]:
     """The kind and the key of what a value names. The kind is empty if it names nothing."""
-    if style.meaning is Format.SUBJECT:
-        kind, _, rest = str(key).partition(":")
-        return (kind, rest) if kind in DIRECTORIES and rest and ":" not in rest else ("", key)
+    if kinds := KINDS.get(style.meaning):
+        prefix, _, rest = str(key).partition(":")
+        return (kinds[prefix], rest) if prefix in kinds and rest and ":" not in rest else ("", key)
     return style.refers, key
 
 

@@ -65,7 +65,7 @@ SCREENS: list[Screen] = [
         "frame_name as Frame, frame_active, badge_name as Badge, badge_active, group_id",
         buttons="tier/update tier/delete",
     ),
-    Action("tier/create", "New tier"),
+    Action("tier/create", "New tier", leads_with="track name"),
     Action("tier/update", "Edit", about="tier_id", subject="tier/detail", edits=True),
     Action(
         "tier/delete", "Delete", about="tier_id", subject="tier/detail", grave=True, then="tier/list", done="Deleted."
@@ -77,7 +77,9 @@ SCREENS: list[Screen] = [
         opens="rebuild/detail",
         buttons="rebuild/start",
     ),
-    Page("rebuild/detail", "Rebuild", about="rebuild_id", workflow="rebuild-{rebuild_id}"),
+    Page(
+        "rebuild/detail", "Rebuild", about="rebuild_id", workflow="rebuild-{rebuild_id}", changing=status_in("RUNNING")
+    ),
     Action("rebuild/start", "Rebuild levels", carries="ladder", then="rebuild/detail", done="The rebuild has begun."),
     Table(
         "reward/list",
@@ -187,7 +189,14 @@ SCREENS: list[Screen] = [
         opens="repair/detail",
         buttons="repair/start",
     ),
-    Page("repair/detail", "Repair", about="repair_id", parts="repair/preview", workflow="repair-{repair_id}"),
+    Page(
+        "repair/detail",
+        "Repair",
+        about="repair_id",
+        parts="repair/preview",
+        workflow="repair-{repair_id}",
+        changing=status_in("PREVIEWING"),
+    ),
     Table("repair/preview", "Differences", about="repair_id", empty="No differences so far."),
     Action("repair/start", "Recount hours", then="repair/detail", done="The recount has begun."),
     Table(

@@ -21,3 +21,6 @@ class Directory:
     found_by: str = ""  # a list whose `query` finds them, for a table too large to search by name
     shows_key: bool = False  # where many may have one name
     has_text_keys: bool = False
+    spelt: Callable[[str], str] | None = None  # in place of `rows`, where the key is a word
+    logged_as: str = ""  # where the audit log has another name for the kind
+    booked_as: str = ""  # where the ledger's references have

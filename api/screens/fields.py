@@ -1,6 +1,6 @@
 """A request's model as the fields of a form."""
 
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, replace
 from datetime import date, datetime
 from decimal import Decimal
@@ -71,6 +71,12 @@ class Field:
     def unit(self) -> Unit | None:
         return self.meaning if isinstance(self.meaning, Unit) else None
 
+    def options_around(self, ticked: Sequence[str]) -> list[tuple[str | int, str]]:
+        """Those that are ticked keep their order, which a browser sends back and which may mean something."""
+        by_key = {str(key): (key, label) for key, label in self.options}
+        in_order = iter(dict.fromkeys(key for key in ticked if key in by_key))
+        return [by_key[next(in_order) if key in ticked else key] for key in by_key]
+
     @property
     def refers(self) -> str:
         return self.meaning.kind if isinstance(self.meaning, Refers) else ""
@@ -83,6 +89,8 @@ def fields_of(model: type[BaseModel]) -> tuple[Field, ...]:
 
 def _of_model(name: str, info: FieldInfo, declaration: Declared) -> Field:
     field = replace(_field(name, declaration), hint=words.hint(name, info.description or ""))
+    if field.unit is Unit.SHARE:
+        field = replace(field, hint=words.in_percent(field.hint))
     if info.is_required():
         return replace(field, required=True)
     default = info.get_default(call_default_factory=True)

@@ -2,10 +2,13 @@
 
 import re
 from collections.abc import Sequence
+from decimal import Decimal
 from enum import Enum
 
+_CHANNELS = "AstraPay BCA BNI BRI BSI CIMB DANA GoPay JeniusPay LinkAja Mandiri OVO Permata QRIS ShopeePay"
 _SPELLINGS = {
     **{name.lower(): name for name in ("KYC", "SMS", "KTP", "KITAS", "SIM", "VIP", "VOD", "URL", "COIN", "CONSUME")},
+    **{name.lower(): name for name in _CHANNELS.split()},
     "whatsapp": "WhatsApp",
     "topup": "top-up",
     "email": "e-mail",
@@ -26,6 +29,7 @@ _LABELS = {
     "default_rate": "Default rate a day",
     "delta": "Change",
     "entry_ids": "Entries",
+    "fee_ratio": "Fee",
     "first_ratio": "First part",
     "frozen_delta": "Frozen",
     "id": "Id",
@@ -40,7 +44,7 @@ _LABELS = {
     "step_ratio": "Each later part",
     "target": "Number or e-mail",
     "until": "To",
-    "vault_ids": "Or several vault ids",
+    "vault_ids": "Vault numbers",
 }
 _CHOICES = {
     "KYC_UNDONE": "KYC pass undone",
@@ -54,8 +58,9 @@ _CHOICES = {
     "WITHDRAWAL_UNSENT": "Withdrawal not yet sent",
 }
 _HINTS = {
-    "first_ratio": "A part of 1: 0.05 is 5%.",
-    "step_ratio": "A part of 1: 0.1 is 10%.",
+    "first_ratio": "Of the whole vault.",
+    "step_ratio": "Of the whole vault.",
+    "vault_ids": "One on each line, as in the list's CSV. For a single vault, use the button on its own page.",
     "scope_user_id": "An agent or a salesman. Empty means every user.",
     "event_types": "With none ticked, it gets every event.",
     "password": "At least 12 characters.",
@@ -65,6 +70,7 @@ _HINTS = {
 _SHAPES = {
     "url": "Write a whole web address that begins with https:// and has no spaces.",
     "aliases": "Use up to 32 letters, digits, hyphens and underscores.",
+    "color": "Write # and six digits or letters from A to F.",
     "slug": "Use up to 50 small letters, digits and hyphens.",
     "test_targets": "Write six digits.",
     "text": "It must contain {code}, which stands for the code.",
@@ -165,6 +171,22 @@ def gap(cause: str) -> str:
 
 def choice(value: str) -> str:
     return _CHOICES.get(value) or _spoken(value)
+
+
+def subject(text: str) -> str:
+    """A `kind:key` that has no name."""
+    kind, _, rest = text.partition(":")
+    return f"{_spoken(kind)} {rest}".strip()
+
+
+def channel(code: str) -> str:
+    """A bank that is not known here keeps its capitals, as most are initials."""
+    return " ".join(_SPELLINGS.get(word.lower(), word) for word in code.removeprefix("ID_").split("_"))
+
+
+def in_percent(text: str) -> str:
+    """What is said of a share, which the API takes as a part of 1."""
+    return re.sub(r"\b[01](\.[0-9]+)?\b", lambda found: f"{(Decimal(found[0]) * 100).normalize():f}%", text)
 
 
 def tone(value: str) -> str:

@@ -11,6 +11,7 @@ from lumbung.staff.settings import SettingDraft
 
 _on_admin = partial(Action, about="admin_id", subject="staff/detail")
 _on_role = partial(Action, about="name", subject="role/detail")
+_ROLE_INTRO = "An admin may do whatever any of their roles permits. A second admin approves."
 _ADMIN_CHANGES = "staff/set-access staff/reset staff/deactivate"
 _ADMIN_FACTS = "username, roles, scope_user_id, active, otp_bound as Authenticator"
 
@@ -91,8 +92,8 @@ SCREENS: list[Screen] = [
         buttons="role/save role/delete",
         history="role:{name}",
     ),
-    Action("role/new", "New role", operation="role/save", sends={"version": ABSENT}),
-    _on_role("role/save", "Edit", edits=True, offered=lambda role: role.name != OWNER_ROLE),
+    Action("role/new", "New role", operation="role/save", sends={"version": ABSENT}, intro=_ROLE_INTRO),
+    _on_role("role/save", "Edit", edits=True, intro=_ROLE_INTRO, offered=lambda role: role.name != OWNER_ROLE),
     _on_role(
         "role/delete",
         "Delete",

@@ -16,7 +16,7 @@ FEATURE = ApiFeature(
     admin_routers=[admin_routes.router, held_routes.router, statement_routes.router, webhook_routes.router],
     screens=[*screens.SCREENS, *statement_screens.SCREENS],
     directories=[
-        Directory("operation", "treasury/operation", "operation_id"),
+        Directory("operation", "treasury/operation", "operation_id", booked_as="treasury"),
         Directory("webhook", "webhook/detail", "webhook_id"),
     ],
     menu=[

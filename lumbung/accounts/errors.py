@@ -1,15 +1,16 @@
 from lumbung.core.errors import Refusal
+from lumbung.core.records import UnixTime
 
 
 class InvalidCredentials(Refusal, code=11001, status=401):
     """The sign-in name or the password is wrong."""
 
 
-class AccountRestricted(Refusal, code=11003, status=403):
+class AccountRestricted(Refusal, code=11003, status=403, expires_at=UnixTime):
     """This account is restricted from doing that."""
 
 
-class AccountDisabled(Refusal, code=11004, status=403):
+class AccountDisabled(Refusal, code=11004, status=403, expires_at=UnixTime):
     """This account is disabled."""
 
 

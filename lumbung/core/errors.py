@@ -1,6 +1,7 @@
 """Refusals, which callers are meant to see, and faults, which operators are."""
 
 import re
+from collections.abc import Mapping
 from typing import ClassVar
 
 
@@ -13,9 +14,11 @@ class Refusal(Exception):
     code: ClassVar[int]
     status: ClassVar[int]
     name: ClassVar[str]
+    # Metadata is text. The class's other keywords give the types of what is money, a key or a time.
+    details: ClassVar[Mapping[str, object]]
 
-    def __init_subclass__(cls, *, code: int, status: int) -> None:
-        cls.code, cls.status = code, status
+    def __init_subclass__(cls, *, code: int, status: int, **details: object) -> None:
+        cls.code, cls.status, cls.details = code, status, details
         cls.name = re.sub(r"(?<!^)(?=[A-Z])", "_", cls.__name__).upper()
 
     def __init__(self, message: str | None = None, **metadata: str | int) -> None:

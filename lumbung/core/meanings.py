@@ -39,6 +39,8 @@ class Refers:
 class Format(Enum):
     SERIAL = auto()  # a number that names its own row, or one that has no page
     SUBJECT = auto()  # a kind and a key, like `vault:12`
+    LEDGER_REFERENCE = auto()  # the same, in the ledger's names for the kinds
+    CHANNEL = auto()  # a bank or an e-wallet, like `ID_BCA`
     FIELD_NAME = auto()
     FIRST_DAY = auto()
     LAST_DAY = auto()

@@ -8,6 +8,8 @@ Key = TypeVar("Key")
 
 Serial = Annotated[Key, Format.SERIAL]
 Subject = Annotated[Key, Format.SUBJECT]
+LedgerReference = Annotated[Key, Format.LEDGER_REFERENCE]
+Channel = Annotated[Key, Format.CHANNEL]
 
 User = Annotated[Key, Refers("user")]
 Admin = Annotated[Key, Refers("admin")]
@@ -24,6 +26,7 @@ Badge = Annotated[Key, Refers("badge")]
 Frame = Annotated[Key, Refers("frame")]
 RewardGroup = Annotated[Key, Refers("reward_group")]
 Reward = Annotated[Key, Refers("reward")]
+Tier = Annotated[Key, Refers("tier")]
 Season = Annotated[Key, Refers("season")]
 Drama = Annotated[Key, Refers("drama")]
 DramaGroup = Annotated[Key, Refers("drama_group")]

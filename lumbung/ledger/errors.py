@@ -1,11 +1,12 @@
 from lumbung.core.errors import Fault, Refusal
+from lumbung.core.money import Coin
 
 
 class InsufficientFunds(Refusal, code=20001, status=409):
     """The available balance is too low."""
 
 
-class ReserveInsufficient(Refusal, code=20002, status=409):
+class ReserveInsufficient(Refusal, code=20002, status=409, free_reserve=Coin, reserve=Coin):
     """The operator's free reserve cannot pay for this."""
 
 

@@ -24,7 +24,7 @@ class Entry(Record):
     currency: Currency
     kind: Kind
     biz_type: BizType
-    reference: refs.Subject[str]
+    reference: refs.LedgerReference[str]
     amount: Money
     available_delta: Annotated[Money, Signed()]
     available_after: Money

@@ -1,4 +1,5 @@
 from lumbung.core.errors import Refusal
+from lumbung.core.money import Coin
 
 
 class OrderNotFound(Refusal, code=21001, status=404):
@@ -57,7 +58,7 @@ class RefundUnderWay(Refusal, code=21014, status=409):
     """The provider is refunding this payment, or it is disputed. Wait for the outcome."""
 
 
-class MoneyStillHeld(Refusal, code=21015, status=409):
+class MoneyStillHeld(Refusal, code=21015, status=409, loss=Coin):
     """The wallet lacks some of it, and the holder has savings or an open withdrawal. Wait, or accept the loss."""
 
 

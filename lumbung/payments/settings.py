@@ -41,7 +41,7 @@ class WithdrawalSettings(Setting):
     )
     free_per_user_per_month: int = Field(3, strict=True, ge=0, le=10_000)
     fee_ratio: Annotated[Share, between(0, FEE_RATIO_MAX)] = Field(
-        Decimal("0.01"), description="0.01 is 1%. At most 0.05."
+        Decimal("0.01"), description="A share of the amount, at most 0.05."
     )
     review_above: Annotated[Coin, between(100, 100_000)] = Field(
         Decimal(1000), description="A holder's withdrawals past this in one day wait for staff. From 100 to 100,000."

@@ -1,11 +1,12 @@
 from lumbung.core.errors import Refusal
+from lumbung.core.money import Coin
 
 
 class IntakeClosed(Refusal, code=22001, status=409):
     """No new money is taken until what customers are already owed is covered, and is not held back."""
 
 
-class CashInsufficient(Refusal, code=22002, status=409):
+class CashInsufficient(Refusal, code=22002, status=409, held=Coin):
     """The books show less cash than this in that account."""
 
 
@@ -21,7 +22,7 @@ class OperationNotFound(Refusal, code=22005, status=404):
     """There is no such treasury operation."""
 
 
-class ShortfallSmaller(Refusal, code=22006, status=409):
+class ShortfallSmaller(Refusal, code=22006, status=409, shortfall=Coin):
     """The shortfall is smaller than this."""
 
 

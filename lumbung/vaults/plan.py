@@ -30,7 +30,7 @@ class Plan(Input):
         if self.first_ratio > 1 or self.step_ratio > 1:
             raise ValueError("a ratio is a part of 1, such as 0.05 for 5%")
         if self.first_ratio < 1 and not self.step_ratio:
-            raise ValueError("with a first_ratio below 1 and no step_ratio the plan never ends")
+            raise ValueError("step_ratio must be above 0, or the plan never ends")
         periods = count_periods(self.first_ratio, self.step_ratio)
         if periods > PERIODS_MAX:
             raise ValueError(f"the plan has {periods} periods; at most {PERIODS_MAX} are allowed")

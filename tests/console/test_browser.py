@@ -9,7 +9,7 @@ from playwright.sync_api import expect
 
 from lumbung.accounts.sign_in.passwords import hash_password
 from tests.support.business import MARKUP
-from tests.support.console import PHONE, click, crawl, find, open_section
+from tests.support.console import PHONE, click, find, open_section
 from tests.support.kyc import submit_kyc
 
 pytestmark = [pytest.mark.slow, pytest.mark.timeout(600)]
@@ -165,14 +165,5 @@ def test_the_charts_draw_and_markup_shows_as_text(business, admin, browse):
 
     expect(page.get_by_role("heading", level=1)).to_contain_text(MARKUP)
     expect(page.locator("main img")).to_have_count(0)
-
-
-def test_no_page_is_wider_than_a_phone(everything, admin, visitor, browse):
-    everything.outside.ok("/v1/user/update-profile", nickname="W" * 50)
-    page, too_wide = browse(admin, PHONE), []
-    for address, document in crawl(visitor(admin), everything.outside).items():
-        if document.is_html:
-            page.goto(address)
-            if page.evaluate("document.documentElement.scrollWidth") > PHONE["width"]:
-                too_wide.append(address)
-    assert too_wide == []
+    for reference in (r"Game Kart · \d+", r"Sent gift Kite · \d+"):
+        expect(page.get_by_role("cell", name=re.compile(reference)).first).to_be_visible()

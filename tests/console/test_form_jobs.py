@@ -45,9 +45,10 @@ def test_money_is_typed_in_its_unit_and_never_misread(admin, make_admin, browse)
     expect(beside(page, "value.min_amount_idr")).to_have_text("It cannot be above maximum amount in rupiah.")
     page.get_by_label("Minimum amount").fill("20,000")
     click(page, "Save", "button")
+    before = admin.ok("/v1/admin/setting/get", key="payments.topup")["value"]
     approve()
     saved = admin.ok("/v1/admin/setting/get", key="payments.topup")["value"]
-    assert (saved["min_amount_idr"], saved["max_amount_idr"]) == ("20000", "500000")
+    assert saved == before | {"min_amount_idr": "20000", "max_amount_idr": "500000"}, "the channels keep their order"
     page.goto("/console/setting/get?key=payments.topup")
     expect(page.get_by_role("main")).to_contain_text("Rp 500,000")
 
@@ -56,7 +57,7 @@ def test_money_is_typed_in_its_unit_and_never_misread(admin, make_admin, browse)
     for label, text in (
         ("Name", "Layang-layang"),
         ("Price", "1.500"),
-        ("Receiver share", "0,5"),
+        ("Receiver share", "12,5"),
         ("Image", "kite.png"),
     ):
         page.get_by_label(label).fill(text)
@@ -64,9 +65,17 @@ def test_money_is_typed_in_its_unit_and_never_misread(admin, make_admin, browse)
     expect(beside(page, "price")).to_have_text("This can be read two ways. Write 1500 or 1.5000.")
     expect(beside(page, "image_url")).to_contain_text("Write a whole web address")
     expect(page.get_by_label("Name")).to_have_value("Layang-layang")
+    expect(page.locator("#unit-receiver_share")).to_have_text("%")
+    page.get_by_label("Price").fill("1")
+    page.get_by_label("Image").fill("")
+    click(page, "Save", "button")
+    expect(page.get_by_role("status")).to_be_visible()
+    (gift,) = admin.ok("/v1/admin/gift/list")["items"]
+    assert gift["receiver_share"] == "0.125"
 
-    gift_id = admin.ok("/v1/admin/gift/create", name="Kite", price="1", receiver_share="0.5")["gift_id"]
+    gift_id = gift["gift_id"]
     page.goto(f"/console/gift/update?gift_id={gift_id}")
+    expect(page.get_by_label("Receiver share")).to_have_value("12.5")
     page.get_by_label("Price").fill("1.500,125")
     click(page, "Save", "button")
     expect(page.get_by_role("status")).to_be_visible()

@@ -12,12 +12,16 @@ from tests.support.legacy import PLAN
 NOTHING = "Nothing changed"
 
 
-def send(staff, name, about, **typed):
+def text_of(markup):
+    return " ".join(html.unescape(re.sub("<.*?>", " ", markup)).split())
+
+
+def send(staff, name, about, /, **typed):
     """The message after a form is opened, filled in and sent."""
     form = staff.open(name, **about).forms[name] | typed
     page = staff.send_form(name, form).text
     banner = re.search(r'<div class="banner \w+" role="(?:status|alert)"[^>]*>(.*?)</div>', page, re.S)[1]
-    return " ".join(html.unescape(re.sub("<.*?>", " ", banner)).split())
+    return text_of(banner)
 
 
 def test_the_same_change_a_second_time_says_that_nothing_changed(
@@ -77,5 +81,51 @@ def test_a_setting_is_asked_for_only_if_it_differs_and_no_field_may_be_emptied(a
 
     assert send(staff, "setting/save", about, **typed).startswith(NOTHING)
     assert "Fill this in" in send(staff, "setting/save", about, **typed | {"value.review_above": " "})
+    assert "It must be from 0% to 5%." in send(staff, "setting/save", about, **typed | {"value.fee_ratio": "6"})
     assert admin.ok("/v1/admin/approval/list")["total"] == 0
     assert send(staff, "setting/save", about, **typed | {"value.review_above": "2500"}).startswith("Requested.")
+
+
+def test_the_log_shows_a_change_as_its_subject_declares_it(admin, visitor):
+    gift = admin.ok("/v1/admin/gift/create", name="Ketupat", price="2500.5", receiver_share="0.625")
+    admin.ok("/v1/admin/gift/update", gift_id=gift["gift_id"], name="Ketupat", price="2500.5", receiver_share="0.7")
+    admin.ok("/v1/admin/tier/create", track="WEALTH", name="Sultan", min_level=1, max_level=9)
+    admin.ok("/v1/admin/season/close", season_id=1)
+
+    log = visitor(admin).open("audit/list")
+
+    for text in (
+        "Gift Ketupat",
+        "Price 2,500.50 COIN",
+        "62.5% 70%",
+        "Tier Sultan (wealth)",
+        "Track Wealth",
+        "Frame \N{EN DASH}",
+    ):
+        assert text in text_of(log.html)
+    assert re.search(r"Closed \d+ \w+ \d{4}", text_of(log.html))
+    assert f"/console/gift/detail?gift_id={gift['gift_id']}" in log.links
+
+
+def test_a_vault_form_has_one_way_to_name_its_vaults(admin, make_user, visitor, operate, fund_reserve):
+    fund_reserve(100)
+    operate("grant-vault", user_id=make_user().id, reason="Bonus", amount="100", plan=PLAN)
+    staff = visitor(admin)
+
+    for about, asked in (({}, {"vault_ids", "all"}), ({"vault_id": 1}, {"vault_id"})):
+        assert set(re.findall('name="(vault_ids?|all)"', staff.open("vault/bring-forward", **about).html)) == asked
+    assert (
+        send(staff, "vault/bring-forward", {}, vault_ids="1", days="3", reason="Lebaran") == "The schedule is changed."
+    )
+
+
+def test_a_refusal_tells_its_details_as_it_declares_them(admin, make_user, visitor, fund_reserve):
+    fund_reserve(1250)
+    staff, tier = visitor(admin), {"track": "GAME", "name": "Juara", "min_level": 1, "max_level": 9}
+    admin.ok("/v1/admin/tier/create", **tier)
+
+    goodwill = send(staff, "treasury/goodwill", {"user_id": make_user().id}, amount="2000", reason="Maaf")
+
+    assert goodwill.endswith("Free reserve: 1,250.00 COIN.")
+    assert send(staff, "tier/create", {}, **tier, active="Yes").endswith("Tier: Juara (game).")
+    assert "Field" not in send(staff, "role/new", {}, name="owner")

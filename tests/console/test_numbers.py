@@ -45,11 +45,13 @@ def test_an_amount_is_read_for_its_unit_or_refused(text, rupiah, coin):
 def test_counts_have_no_decimals_and_rates_no_thousands():
     assert [reading(text, None, is_whole=True) for text in ("1.500", "1,500", "1.5", "7")] == [1500, 1500, None, 7]
     assert {reading(text, Unit.PERCENT) for text in ("1.125", "1,125", "1.125 %")} == {Decimal("1.125")}
-    assert reading("5%", Unit.SHARE) is None
+    assert [reading(text, Unit.SHARE) for text in ("5%", "100", "100,5", "-1")] == [5, 100, None, None]
 
 
 @given(st.integers(-(10**13), 10**13) | st.integers(-(10**6), 10**6), st.integers(0, 8), st.sampled_from([*Unit, None]))
 def test_what_a_form_shows_is_read_back_unchanged(digits, places, unit):
     number = Decimal(digits).scaleb(-places)
+    if unit is Unit.SHARE:
+        number = abs(number) % 100
 
     assert numbers.read(numbers.write(number, unit), unit) == number

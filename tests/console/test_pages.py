@@ -15,7 +15,7 @@ from lumbung.core.money import Amount
 from lumbung.core.records import Id, Input
 from lumbung.staff.permissions import SCOPED_PERMISSIONS, Permission
 from tests.support.business import MARKUP
-from tests.support.console import crawl
+from tests.support.console import PHONE, crawl, too_wide
 from tests.support.people import new_key
 from tests.support.waiting import DAY
 
@@ -30,11 +30,12 @@ def workflows_in(pages):
 
 @pytest.mark.slow
 @pytest.mark.timeout(600)
-def test_every_link_opens_for_an_owner_each_narrow_role_and_a_scoped_admin(
-    everything, admin, make_admin, make_user, visitor, sql, clock, settle
+def test_every_link_opens_for_an_owner_each_narrow_role_and_a_scoped_admin_and_fits_a_phone(
+    everything, admin, make_admin, make_user, visitor, sql, clock, settle, browse
 ):
     inside, outside = everything.inside, everything.outside
     inside.ok("/v1/user/update-profile", nickname="Siti Rahayu")
+    everything.below[-3].ok("/v1/user/update-profile", nickname="W" * 50)  # who got a transfer and a gift from Siti
     stranger = make_user(10)
     stranger.ok("/v1/user/update-profile", nickname=MARKUP)
     stranger.ok("/v1/gift/send", request_id=new_key(), gift_id=1, to_user_ids=[inside.id], quantity=1)
@@ -48,6 +49,8 @@ def test_every_link_opens_for_an_owner_each_narrow_role_and_a_scoped_admin(
     assert failures(pages) == {}
     assert f"/console/vault/detail?vault_id={vault['vault_id']}" in pages
     assert not [address for address, page in pages.items() if page.is_html and MARKUP in page.html]
+    assert any(f'<h1><span class="text">{"W" * 50}' in page.html for page in pages.values())
+    assert too_wide(browse(admin, PHONE), pages) == []
     assert set() < workflows_in(pages) <= {workflow_id for (workflow_id,) in sql("SELECT workflow_id FROM outbox")}
 
     for permission in Permission:

@@ -19,6 +19,15 @@ from api.screens.kinds import Action
 
 LAPTOP, PHONE = {"width": 1366, "height": 820}, {"width": 390, "height": 800}
 expect.set_options(timeout=20_000)
+_WIDTHS = """async (pages) => {
+  const widths = {};
+  for (const [address, html] of Object.entries(pages)) {
+    document.body.replaceWith(new DOMParser().parseFromString(html, "text/html").body);
+    await Promise.allSettled([...document.images].map((image) => image.decode()));
+    widths[address] = document.documentElement.scrollWidth;
+  }
+  return widths;
+}"""
 
 
 class Document(HTMLParser):
@@ -27,6 +36,7 @@ class Document(HTMLParser):
     def __init__(self, response):
         super().__init__()
         self.status, self.html, self.links, self.forms = response.status_code, response.text, [], {}
+        self.assets = []  # its scripts and styles
         self.is_html = response.headers.get("content-type", "").startswith("text/html")
         self.feed(response.text if self.is_html else "")
 
@@ -34,6 +44,8 @@ class Document(HTMLParser):
         attributes = dict(attributes)
         if tag == "a":
             self.links.append(attributes["href"])
+        elif tag in ("script", "link"):
+            self.assets.append(attributes.get("src") or attributes["href"])
         elif tag == "form":
             self._fields = self.forms.setdefault(attributes["action"].removeprefix(f"{ROOT}/"), {})
         elif tag == "input" and attributes.get("type") == "hidden":
@@ -65,6 +77,23 @@ def crawl(visitor, user=None, every_record=False):
             pages[address] = visitor.open(address)
             waiting += pages[address].links
     return pages
+
+
+def too_wide(page, pages):
+    """Those that scroll sideways. Pages with the usual styles and scripts are laid out without loading each."""
+
+    def width_of(address):
+        page.goto(address)
+        return page.evaluate("document.documentElement.scrollWidth")
+
+    plain = f"{ROOT}/auth/me"
+    usual = pages[plain].assets
+    alike = {address: each.html for address, each in pages.items() if each.assets == usual}
+    widths = {address: width_of(address) for address, each in pages.items() if each.is_html and address not in alike}
+    page.goto(plain)
+    widths |= page.evaluate(_WIDTHS, alike | {"control": f"<pre>{'W' * 99}</pre>"})
+    assert widths.pop("control") > page.viewport_size["width"]
+    return [address for address, width in widths.items() if width > page.viewport_size["width"]]
 
 
 def reader_in(zone):

@@ -1,3 +1,4 @@
+from lumbung.core import refs
 from lumbung.core.errors import Refusal, VersionConflict
 
 
@@ -13,7 +14,7 @@ class TierNotFound(Refusal, code=17103, status=404):
     """There is no such tier."""
 
 
-class TiersOverlap(Refusal, code=17104, status=409):
+class TiersOverlap(Refusal, code=17104, status=409, tier_id=refs.Tier[int]):
     """Another tier of this track holds some of these levels."""
 
 

@@ -1,3 +1,4 @@
+from lumbung.core import refs
 from lumbung.core.errors import Refusal
 
 
@@ -9,7 +10,7 @@ class ResourceGroupNotFound(Refusal, code=17002, status=404):
     """There is no such resource group."""
 
 
-class WrongResourceType(Refusal, code=17003, status=400):
+class WrongResourceType(Refusal, code=17003, status=400, resource_id=refs.Resource[int]):
     """The resource is not of the type that this place needs."""
 
 
@@ -17,5 +18,5 @@ class RewardNotFound(Refusal, code=17004, status=404):
     """There is no such reward."""
 
 
-class ResourceInactive(Refusal, code=17005, status=409):
+class ResourceInactive(Refusal, code=17005, status=409, resource_id=refs.Resource[int]):
     """The resource is not active."""

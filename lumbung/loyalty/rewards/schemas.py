@@ -76,7 +76,7 @@ class RewardFilter(Input):
     source: RewardSource | None = None
     track: Track | None = None
     level: Level | None = Field(None, description="The growth or exhibition level that earned it.")
-    tier_id: refs.Serial[Id] | None = Field(None, description="The growth tier that earned it.")
+    tier_id: refs.Tier[Id] | None = Field(None, description="The growth tier that earned it.")
 
 
 class RewardRequest(PageRequest, RewardFilter):
