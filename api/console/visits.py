@@ -134,7 +134,8 @@ class Visit:
         found = []
         for screen in (SCREENS[name] for name in names.split()):
             if self.may(screen.name) and (record is None or screen.offered(record)):
-                arguments = screen.arguments(values)
+                derived = {name: getattr(record, name) for name in screen.about.split() if hasattr(record, name)}
+                arguments = screen.arguments(values | derived)
                 back = self.here if isinstance(screen, Action) else None
                 found.append(Button(screen, arguments, links.url(screen.name, arguments, back=back)))
         return found

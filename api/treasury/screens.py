@@ -1,6 +1,7 @@
 from functools import partial
 
 from api.screens.kinds import NEW_SECRET, Action, Caution, Page, Screen, Table, status_in
+from lumbung.treasury.orders.reversals import may_reverse
 from lumbung.treasury.orders.schemas import OrderRequested
 from lumbung.treasury.webhooks.service import Webhook
 
@@ -38,7 +39,7 @@ SCREENS: list[Screen] = [
     _cash_order("treasury/move", "Move cash"),
     Action("treasury/cover-shortfall", "Cover shortfall"),
     _cash_order("treasury/loss", "Write off a loss", grave=True),
-    Action("treasury/reverse", "Reverse an entry", grave=True),
+    Action("treasury/reverse", "Reverse", about="entry_id", offered=may_reverse, grave=True),
     _to_user("treasury/goodwill", "Credit goodwill"),
     _to_user("treasury/grant-vault", "Grant a vault"),
     _to_user("treasury/grant-consume", "Grant CONSUME"),
@@ -48,7 +49,7 @@ SCREENS: list[Screen] = [
         columns="operation_id, kind, amount, bank_change as Bank, provider_change as Provider, reference, user_id, "
         "created_at as Time",
         opens="treasury/operation",
-        buttons="treasury/goodwill treasury/grant-vault treasury/grant-consume treasury/reverse",
+        buttons="treasury/goodwill treasury/grant-vault treasury/grant-consume",
     ),
     Page(
         "treasury/operation",

@@ -67,6 +67,11 @@ class BookedEntry(Entry):
     reverses_id: refs.Entry[int] | None
 
     @property
+    def entry_id(self) -> int:
+        """As requests name it."""
+        return self.id
+
+    @property
     def what(self) -> Step | BizType:
         return _STEPS.get((self.biz_type, self.kind), self.biz_type)
 

@@ -157,7 +157,7 @@ def test_signing_in_and_editing_rows_by_keyboard_alone(make_admin, browse):
     expect(page.get_by_role("searchbox")).to_be_focused()
 
 
-def test_the_charts_draw_and_markup_shows_as_text(business, admin, browse):
+def test_charts_draw_markup_is_text_and_an_entry_is_reversed_from_its_row(business, admin, browse):
     page = browse(admin)
     assert page.evaluate("Object.keys(Chart.instances).length") == 2
 
@@ -167,3 +167,13 @@ def test_the_charts_draw_and_markup_shows_as_text(business, admin, browse):
     expect(page.locator("main img")).to_have_count(0)
     for reference in (r"Game Kart · \d+", r"Sent gift Kite · \d+"):
         expect(page.get_by_role("cell", name=re.compile(reference)).first).to_be_visible()
+
+    rows = page.get_by_role("row")
+    expect(rows.filter(has_text="Transfer out").get_by_role("link", name="Reverse")).to_have_count(0)
+    rows.filter(has_text="Game Kart").get_by_role("link", name="Reverse").click()
+    page.get_by_label("Reason").fill("Terpotong dua kali")
+    click(page, "Reverse", "button")
+    click(page, "See the request")
+    expect(page.get_by_role("main")).to_contain_text("The holder gets 3.00 COIN back.")
+    open_section(page, "Withdrawals")
+    expect(page.get_by_role("cell", name="BCA", exact=True).first).to_be_visible()

@@ -117,7 +117,7 @@ class Payment(Record):
     claimed: Coin = Field(description="The part that is still in the books, and is taken back or disputed.")
     frozen: Coin = Field(description="What is frozen for that in the payer's wallet.")
     postings: int
-    refund_channel_code: str | None = Field(description="Set when the refund goes as a payout.")
+    refund_channel_code: refs.Channel[str] | None = Field(description="Set when the refund goes as a payout.")
 
     @computed_field(description="What `failure_code` means.")  # type: ignore[prop-decorator]
     @property

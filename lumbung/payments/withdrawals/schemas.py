@@ -81,7 +81,7 @@ class WithdrawalView(Price):
     status: WithdrawalStatus
     reason: str | None  # the fixed text of `reason_code`, or the provider's failure code
     reason_code: RejectionReason | None = None
-    channel_code: str
+    channel_code: refs.Channel[str]
     account_name: str
     account_tail: str
     created_at: UnixTime

@@ -1,5 +1,7 @@
 """Undoing a mistake by a linked entry: once, and never to the operator's gain."""
 
+from typing import Protocol
+
 from sqlalchemy import Connection
 
 from lumbung.core import db, refs
@@ -24,6 +26,15 @@ _WHY_NOT = {
     BizType.LOSS: "If the money came back, record it as funding.",
     BizType.TOPUP: "A top-up is reversed only when the provider confirms that it took the money back.",
 }
+
+
+class _Entry(Protocol):
+    @property
+    def biz_type(self) -> BizType: ...
+    @property
+    def source(self) -> Account: ...
+    @property
+    def destination(self) -> Account: ...
 
 
 class _Mistake(Record):
@@ -96,7 +107,11 @@ class Reversal(Order):
         operations.post(conn, clock, approval, legs, reason=self.reason, reverses_id=mistake.operation_id)
 
 
-def _is_refundable(mistake: _Mistake) -> bool:
+def may_reverse(entry: _Entry) -> bool:
+    return entry.biz_type in _OWN_RECORDS or _is_refundable(entry)
+
+
+def _is_refundable(mistake: _Entry) -> bool:
     # A withdrawal's fee comes back by itself if the payout is returned, so it must not be refunded here as well.
     return (
         mistake.source is Account.WALLETS
