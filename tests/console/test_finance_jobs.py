@@ -67,14 +67,14 @@ def test_funding_payments_withdrawals_and_vaults(business, admin, make_admin, br
 
     open_section(page, "Vaults")
     click(page, "Bring forward")
-    page.locator("#field-vault_id").fill("1")
+    page.get_by_label("Vault numbers").fill("1")
     page.get_by_label("Every open vault").check()
     page.get_by_label("Days").fill("7")
     page.get_by_label("Reason").fill("Menjelang Lebaran")
     click(page, "Bring forward", "button")
     expect(page.get_by_role("alert")).to_be_visible()
     expect(page.get_by_label("Every open vault")).to_be_checked()
-    page.locator("#field-vault_id").fill("")
+    page.get_by_label("Vault numbers").fill("")
     click(page, "Bring forward", "button")
     says(page, "Requested")
 
