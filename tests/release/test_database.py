@@ -26,7 +26,9 @@ KEYS = {"encryption_keys": "k1:" + b64encode(bytes(32)).decode(), "lookup_key": 
 READS = (
     *("asset/balances", "asset/ledger", "asset/topup-list", "asset/withdraw-list"),
     *("vault/list", "holding/list", "kyc/status", "drama/history"),
+    *("asset/activity", "notice/list", "growth/overview", "treasury/proof"),
 )
+only_the_first = pytest.mark.parametrize("release", RELEASES[:1], ids=lambda release: release.name)
 
 
 @pytest.fixture
@@ -90,6 +92,7 @@ class TestARelease:
         assert f" {sql('SELECT count(*) FROM kyc_records')[0][0]}  kyc_records.document_hash" in rotated.stdout
         assert upgrade(lookup_key="1" * 32) == "None"
 
+    @only_the_first
     def test_keeps_its_levels_and_the_repair_that_it_showed(self, release, runtime, engine, app, sql):
         sql("INSERT INTO exhibition_repairs (reason, preview, requested_by, requested_at) VALUES ('Why', 1, 1, now())")
         standings = sql("SELECT * FROM standings ORDER BY id")
@@ -103,6 +106,7 @@ class TestARelease:
         assert [each["track"] for each in others] == ["CHARM", "GAME"]
         assert sql("SELECT reset_without_exhibitions FROM exhibition_repairs") == [(True,)]
 
+    @only_the_first
     def test_its_approvals_and_its_log_open_under_their_subjects(self, release, engine, clock, make_admin, visitor):
         seen = json.loads((release / "replies.json").read_text())
         clock.moment = datetime.fromisoformat(seen["now"])

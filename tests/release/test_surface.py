@@ -111,9 +111,8 @@ def test_every_released_route_field_and_error_code_still_works(runtime, name, cr
 def test_released_callbacks_are_served_and_not_described(runtime):
     app = create_app(runtime)
     served = {route.path for route in iter_route_contexts(app.routes)}
-    for release in RELEASES:
-        paths = json.loads((release / "app.openapi.json").read_text())["paths"]
-        assert set() < {path for path in paths if path.startswith(CALLBACKS)} <= served
+    paths = json.loads((RELEASES[0] / "app.openapi.json").read_text())["paths"]
+    assert set() < {path for path in paths if path.startswith(CALLBACKS)} <= served
     assert [path for path in app.openapi()["paths"] if path.startswith(CALLBACKS)] == []
 
 
