@@ -60,7 +60,8 @@ def test_a_report_needs_an_awarder_a_user_and_sane_hours_but_no_signature(make_u
     assert outcome(gallery.request("POST", REPORT, **unsigned)) == (200, None)
 
 
-def test_closing_a_season_archives_its_totals_and_loses_no_racing_report(make_user, make_partner, admin):
+def test_closing_a_season_archives_its_totals_and_loses_no_racing_report(make_user, make_partner, admin, sql):
+    sql("SELECT setval('seasons_id_seq', 392155)")  # as after a restart
     user, gallery = make_user(), make_partner()
     gallery.ok(REPORT, **exhibition(user, "first", 5))
 

@@ -74,7 +74,9 @@ def close(conn: Connection, clock: Clock, admin: Admin, season_id: int) -> Seaso
     if lock_open(conn, alone=True) != season_id:
         return get(conn, season_id)
     db.execute(conn, "UPDATE seasons SET closed_at = %(now)s WHERE id = %(id)s", id=season_id, now=clock.now())
-    db.execute(conn, "INSERT INTO seasons (opened_at) VALUES (%(now)s)", now=clock.now())
+    # People count seasons by this number, and a sequence jumps ahead whenever Postgres starts.
+    open_next = "INSERT INTO seasons (id, opened_at) OVERRIDING SYSTEM VALUE VALUES (%(id)s, %(now)s)"
+    db.execute(conn, open_next, id=season_id + 1, now=clock.now())
     closed = get(conn, season_id)
     audit.record(conn, clock, admin.id, "season.close", f"season:{season_id}", after=closed)
     return closed
