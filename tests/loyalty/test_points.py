@@ -152,7 +152,7 @@ def test_an_empty_query_value_counts_as_left_out(make_user, make_partner, admin,
             assert [entry["delta"] for entry in data(caller.get(f"{log}?{query}"))["items"]] == deltas
         assert codes(caller.get(f"{log}?limit=&before_id=x")) == (400, 10001)
 
-    statement = f"date,reference,amount\n{clock.today()},Interest,12.5\n".encode()
+    statement = f"date,reference,debit,credit,balance\n{clock.today()},Interest,,12.5,12.5\n".encode()
     upload = "/files/statement?since=&until=&closing_balance_idr=&decimal_mark=&date_order=&account="
     assert "account" in admin.request("POST", upload, content=statement).json()["message"]
     assert admin.request("POST", f"{upload}BANK", content=statement).status_code == 200

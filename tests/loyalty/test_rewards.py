@@ -1,3 +1,5 @@
+from unittest.mock import ANY
+
 from lumbung.loyalty.rewards.schemas import Earned, RewardSource
 from lumbung.loyalty.rewards.service import award, deliver_due
 from tests.support.waiting import DAY, race
@@ -84,4 +86,4 @@ def test_renaming_a_resource_changes_nothing_else(admin):
     fields = {"type": "BADGE", "name": "Old", "image_url": "https://images.example/a.png", "active": False}
     before = admin.ok("/v1/admin/resource/create", **fields)
     after = admin.ok("/v1/admin/resource/update", resource_id=before["resource_id"], name="New")
-    assert after == before | {"name": "New"}
+    assert after == before | {"name": "New", "version": ANY}

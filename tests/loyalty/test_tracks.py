@@ -1,3 +1,5 @@
+from unittest.mock import ANY
+
 from lumbung.loyalty.growth import service as growth
 from lumbung.loyalty.rewards.schemas import Earned, RewardSource
 from lumbung.loyalty.rewards.service import award
@@ -71,7 +73,7 @@ def test_a_tiers_frame_and_badge_are_optional_and_must_be_active(admin, make_res
     usable = make_resource()
     admin.ok("/v1/admin/tier/update", **edit, frame_id=0, badge_id=usable)
     assert admin.ok("/v1/admin/tier/update", **edit)["badge_id"] == usable
-    assert admin.ok("/v1/admin/tier/update", **edit, badge_id=None) == tier
+    assert admin.ok("/v1/admin/tier/update", **edit, badge_id=None) == tier | {"version": ANY}
 
 
 def test_a_tier_goes_on_without_a_frame_that_is_deactivated_later(

@@ -167,8 +167,8 @@ def test_the_console_shows_what_is_coming(change, admin, visitor):
 
     assert "Change announced" in console.open("setting/list").html
     for page, figures in (
-        (console.open("setting/get", key=WITHDRAWAL), (">0.01<", ">0.0321<")),
-        (console.open("gift/detail", gift_id=gift_id), (">0.987<", ">0.123<")),
+        (console.open("setting/get", key=WITHDRAWAL), (">1%<", ">3.21%<")),
+        (console.open("gift/detail", gift_id=gift_id), (">98.7%<", ">12.3%<")),
     ):
         assert all(text in page.html for text in (*figures, "<time"))
 
