@@ -1,5 +1,6 @@
 """The state of the whole deployment, read from Postgres at each scrape. Every admin replica gives the same figures."""
 
+import math
 from collections.abc import Iterator, Mapping
 from dataclasses import dataclass
 from typing import Any, SupportsFloat
@@ -12,6 +13,8 @@ from api.treasury.held_gauges import held_money
 from lumbung.core import outbox, stuck_workflows, sweep
 from lumbung.core.runtime import Runtime
 from lumbung.payments import queues
+from lumbung.proof import service as proof
+from lumbung.proof.errors import SnapshotNotFound
 from lumbung.staff import kyc_review
 from lumbung.treasury.book_checks import service as book_checks
 from lumbung.treasury.cash.schemas import CashAccount
@@ -24,7 +27,7 @@ class DeploymentGauges(Collector):
 
     def collect(self) -> Iterator[Metric]:
         with self.runtime.probe_engine.begin() as conn:
-            for read in (_treasury, held_money, _queues, _workflows):
+            for read in (_treasury, held_money, _proof, _queues, _workflows):
                 yield from read(conn, self.runtime)
 
 
@@ -53,6 +56,14 @@ def _treasury(conn: Connection, runtime: Runtime) -> Iterator[Metric]:
     age = (runtime.clock.now() - check.finished_at).total_seconds() if check and check.finished_at else float("inf")
     yield _gauges("check_findings", "What the last whole check of the books found.", "check", findings)
     yield _gauge("check_age_seconds", "Time since the last whole check of the books.", age)
+
+
+def _proof(conn: Connection, runtime: Runtime) -> Iterator[Metric]:
+    try:
+        age = (runtime.clock.now() - proof.published(conn).as_of).total_seconds()
+    except SnapshotNotFound:
+        age = math.inf
+    yield GaugeMetricFamily("lumbung_proof_age_seconds", "Time since the newest published snapshot.", age)
 
 
 def _queues(conn: Connection, runtime: Runtime) -> Iterator[Metric]:

@@ -38,6 +38,11 @@ groups:
         expr: min(lumbung_held_count_age_seconds) > 600
         labels: {severity: page}
         annotations: {summary: "Held money has not been counted for 10 minutes. Intake closes after an hour."}
+      - alert: ProofOverdue
+        expr: min(lumbung_proof_age_seconds) > 26 * 3600
+        for: 30m
+        labels: {severity: page}
+        annotations: {summary: "No proof of what is owed was published for over a day, and holders can see that."}
       - alert: PayoutsOnHold
         expr: max(lumbung_payouts_on_hold) == 1
         for: 5m

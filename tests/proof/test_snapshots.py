@@ -6,6 +6,7 @@ from decimal import Decimal
 import psycopg
 import pytest
 
+from api.gauges import DeploymentGauges
 from lumbung.core import db
 from lumbung.core.errors import Fault
 from lumbung.core.outbox import TaskQueue
@@ -204,6 +205,17 @@ def test_a_tree_stays_a_week_and_its_figures_for_good(runtime, app, clock, make_
     assert user.refused(PROOF, snapshot_id=4) == (404, "SNAPSHOT_NOT_FOUND")
     assert check(user, snapshot_id=2).amount == 3
     assert [each["snapshot_id"] for each in app.get("/transparency.json").json()["history"]] == [2, 1]
+
+
+def test_monitoring_sees_how_old_the_proof_is(runtime, clock):
+    def age():
+        (gauge,) = (each for each in DeploymentGauges(runtime).collect() if each.name == "lumbung_proof_age_seconds")
+        return gauge.samples[0].value
+
+    assert age() == float("inf")
+    publish_now(runtime)
+    clock.advance(2 * DAY)
+    assert age() == pytest.approx(2 * DAY, abs=1)
 
 
 def test_sql_cannot_change_or_withdraw_what_is_published(runtime, sql, make_user, check):
