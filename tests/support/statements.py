@@ -10,12 +10,14 @@ LINES = [("2026-11-02", "7500000"), ("2026-11-03", "-30000"), ("2026-11-05", "-1
 CLOSING = "7219999.5"
 
 
-def xlsx(*sheets):
+def xlsx(*sheets, title=None, number_format=None):
     book, content = openpyxl.Workbook(), io.BytesIO()
     for rows in sheets:
-        sheet = book.create_sheet()
+        sheet = book.create_sheet(title)
         for row in rows:
             sheet.append(row)
+        if number_format:
+            sheet["B2"].number_format = number_format
     book.save(content)
     return content.getvalue()
 

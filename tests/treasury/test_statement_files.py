@@ -114,6 +114,59 @@ def test_dates_follow_the_heading_and_the_closing_balance(read, upload):
     assert "may span more than one" in years["message"]
 
 
+def test_a_currency_counts_wherever_a_workbook_names_it(read, upload):
+    table = [["Date", "Amount"], [DAY, -5]]
+    for content, cause in [
+        (xlsx(table, title="Giro_USD"), "a sheet is named 'Giro_USD'"),
+        (xlsx([["Mata Uang", ":", "ZAR"]], table), "row 1 says 'ZAR'. That is in the sheet"),
+        (xlsx(table, [["Catatan"]] * 60 + [["All amounts in SGD"]]), "row 61 says 'SGD'"),
+        *((xlsx(table, number_format=code), "number format") for code in ('"$"0.00', "[$R-1C09]0", r"0\ \E\U\R")),
+    ]:
+        assert cause in upload(content).json().get("message", ""), cause
+    for code in ("[$Rp-421]#,##0", "[$-409]0.00", r"#,##0.00\ _€"):
+        assert read(xlsx(table, [["Currency", "IDR"]], title="IDR", number_format=code))[0] == [(DAY, "-5")], code
+    assert read(xlsx([table[0], [], table[1]], number_format='"$"0'))[0] == [(DAY, "-5")]
+
+
+def test_an_overdrawn_balance_keeps_its_sign(read, ask):
+    for content, amounts, closing in [
+        (f"Date,Amount,D/C,Balance,D/C\n{DAY},500,D,1500,D", ["-500"], "-1500"),
+        (f"Date,Amount,D/C,Balance,D/C\n{DAY},500,D,1500,C", ["-500"], "1500"),
+        (f"Date,Amount,,Balance,\n{DAY},500,DB,200,DB\n{DAY},300,CR,100,CR", ["-500", "300"], "100"),
+        (f"Tanggal,Debet,Kredit,Saldo,Saldo D/K\n{DAY},,500,1500,D", ["500"], "-1500"),
+        (f"Date,Amount\n{DAY},-500\nClosing balance,1500,D", ["-500"], "-1500"),
+        (f"Date,Amount,D/C,Balance\n{DAY},500,D,1500", ["-500"], "1500"),
+        ("\n".join(BRI.replace("11-03", "11-17").splitlines()[::2]), ["-30000"], "8470000"),
+    ]:
+        assert read(content) == ([(DAY, amount) for amount in amounts], closing), content
+    ask(f"Date,Amount,Balance,D/C\n{DAY},500,1500,C", "columns")
+    either = f"Date,Debit,Credit,Balance,D/C\n{DAY},500,,1500,D"
+    *known, unknown = ask(either, "columns")["columns"]
+    assert unknown is None
+    assert read(either, columns=[*known, "DIRECTION"])[1] == "1500"
+    assert read(either, columns=[*known, "BALANCE_SIGN"])[1] == read(either)[1] == "-1500"
+    assert ask(either.replace("0,D", "0,X"), "money_in")["direction_words"] == ["x"]
+
+
+def test_one_days_date_cells_are_read_only_if_they_cannot_have_been_swapped(read, upload):
+    def book(day, *titles):
+        return xlsx([*titles, ["Date", "Amount"], [day, -5], [day, 7]])
+
+    march, november = date(2026, 3, 11), date(2026, 11, 3)
+    for content, options in [
+        (book(march), {}),
+        (book(november), {"since": "2026-03-11"}),
+        (book(march, ["Periode : 03/11/2026 - 03/11/2026"]), {}),
+        (book(march, ["Periode", march, march]), {}),
+    ]:
+        assert "swapped day and month" in upload(content, **options).json().get("message", ""), options
+    assert "outside the file's own period" in upload(book(march, ["Periode : November 2026"])).json()["message"]
+    assert read(book(november), since="2026-11-03")[0][0] == ("2026-11-03", "-5")
+    assert read(book(november, ["Periode : November 2026"]))[0][0] == ("2026-11-03", "-5")
+    assert read(book(date(2026, 11, 11)))[0][0] == ("2026-11-11", "-5")
+    assert "still to come" in upload(book(date(2027, 1, 2))).json()["message"]
+
+
 def test_a_stray_byte_spoils_no_other_letter(read):
     read(f"{SIDES}{DAY},café,1,\n{DAY},a".encode() + b"\x81b,2,")
     assert read.descriptions == ["café", "a\ufffdb"]

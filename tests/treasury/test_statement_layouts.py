@@ -92,7 +92,7 @@ def random_file(dice):
 
 def test_each_layout_is_read_exactly_or_refused_with_its_cause():
     causes = ("not understood", "which column", "nothing in the file says", "nothing else in the file says")
-    causes += ("does not follow", "but the lines make it", "Either end", "seems to be a total")
+    causes += ("does not follow", "but the lines make it", "Either end", "seems to be a total", "Beside the balance")
     outcomes = Counter()
     for seed in range(int(os.environ.get("LAYOUT_EXAMPLES", 2000))):
         text, lines, closing = random_file(random.Random(seed))

@@ -10,7 +10,7 @@ from operator import itemgetter
 from typing import NamedTuple
 
 from lumbung.core.tables.errors import FileAmbiguous, FileTooLarge, FileUnreadable
-from lumbung.core.tables.workbooks import Cell, is_workbook, visible_sheets
+from lumbung.core.tables.workbooks import Cell, Workbook, is_workbook, read_workbook
 
 BYTES_MAX = 10_000_000
 LINE_BREAKS_MAX = 1_100_000  # a spreadsheet may save all its 1,048,576 rows
@@ -42,6 +42,8 @@ class Table(NamedTuple):
     above: list[RawRow]
     header: RawRow
     rows: list[RawRow]  # as wide as the header at least, and without empty ones or repeats of the header
+    sheets: dict[str, Iterable[RawRow]]  # each visible one, with its rows unless it is the table's
+    number_formats: list[str]
 
 
 def text_of(content: bytes) -> str:
@@ -57,7 +59,9 @@ def text_of(content: bytes) -> str:
 def find_table(content: bytes, score: Callable[[list[Cell]], int], rows_max: int, unique_from: int = 1) -> Table | None:
     """The header is the early row that scores best, above 0. Only one sheet may score `unique_from` or more."""
     found = []
-    for sheet, rows in _grids(content):
+    book = read_workbook(content) if len(content) <= BYTES_MAX and is_workbook(content) else Workbook({}, [])
+    sheet_rows = [(name, _filled(enumerate(cells, 1))) for name, cells in book.sheets.items()]
+    for sheet, rows in sheet_rows or _text_grids(content):
         top: list[RawRow] = []
         failure = None
         try:
@@ -70,7 +74,7 @@ def find_table(content: bytes, score: Callable[[list[Cell]], int], rows_max: int
         raise FileAmbiguous(f"The sheets '{sheets[0]}' and '{sheets[1]}' both hold such a table. Keep only one.")
     if not any(best for best, *_ in found):
         return None
-    _, at, _, top, rows, failure = max(found, key=itemgetter(0))
+    _, at, own, top, rows, failure = max(found, key=itemgetter(0))
     if failure:
         raise failure
     header = top[at].cells
@@ -84,7 +88,8 @@ def find_table(content: bytes, score: Callable[[list[Cell]], int], rows_max: int
     for best, _, sheet, start, *_ in found:
         if sheet and not best and _shape(start[0]) in shapes - {frozenset()}:
             raise FileAmbiguous(f"The table seems to go on in the sheet '{sheet}'. Put all its rows on one sheet.")
-    return Table(top[:at], top[at], below)
+    around = {name: () if name == own else _filled(enumerate(cells, 1)) for name, cells in book.sheets.items()}
+    return Table(top[:at], top[at], below, dict(around), book.number_formats)
 
 
 def _shape(row: RawRow) -> frozenset[int]:
@@ -98,14 +103,12 @@ def require_within_header(table: Table, row: RawRow) -> None:
         raise FileUnreadable(f"Row {row.number} {cause}.", row=row.number)
 
 
-def _grids(content: bytes) -> list[tuple[str | None, Iterator[RawRow]]]:
-    if len(content) <= BYTES_MAX and is_workbook(content):
-        return [(name, _filled(enumerate(rows, 1))) for name, rows in visible_sheets(content).items()]
+def _text_grids(content: bytes) -> list[tuple[str, Iterator[RawRow]]]:
     text = text_of(content)
     for name, start in _OTHER_FORMATS.items():
         if re.match(start, text.lstrip(), re.DOTALL):
             raise FileUnreadable(f"This is {name}. Download or save it as .xlsx or CSV.")
-    return [(None, _filled(_separated(text, separator))) for separator in SEPARATORS]
+    return [("", _filled(_separated(text, separator))) for separator in SEPARATORS]
 
 
 def _separated(text: str, separator: str) -> Iterator[tuple[int, list[str]]]:

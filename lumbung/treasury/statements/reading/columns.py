@@ -17,7 +17,8 @@ WHOLE_HEADER = 1000  # the score of a row that names a date and an amount
 PROSE_WORDS_MIN = 4
 MONEY = (Role.AMOUNT, Role.DEBIT, Role.CREDIT)
 SINGLE = (Role.DATE, *MONEY, Role.BALANCE, Role.BALANCE_BEFORE)
-_CHECKED = (Role.BALANCE, Role.BALANCE_BEFORE, Role.CURRENCY, Role.STATUS)
+BALANCES = (Role.BALANCE, Role.BALANCE_BEFORE)
+_CHECKED = (*BALANCES, Role.BALANCE_SIGN, Role.CURRENCY, Role.STATUS)
 
 
 @dataclass(frozen=True)
@@ -30,6 +31,21 @@ class Columns:
 
     def one(self, role: Role) -> int | None:
         return self.roles.index(role) if role in self.roles else None
+
+    def directions_beside_balance(self) -> list[int]:
+        """Those that could as well say whether the account is overdrawn."""
+        balances, amounts = self.all(*BALANCES), self.all(Role.AMOUNT)
+        return [
+            at
+            for at in self.all(Role.DIRECTION)
+            if at - 1 in balances or (at + 1 in balances and at - 1 not in amounts)
+        ]
+
+    def signs_of(self, balance: Role) -> list[int]:
+        """A sign belongs to the nearest balance or, between two, to the one before it."""
+        balances = self.all(*BALANCES)
+        nearest = {at: min(balances, key=lambda each: abs(each - at), default=at) for at in self.all(Role.BALANCE_SIGN)}
+        return [at for at, each in nearest.items() if self.roles[each] is balance]
 
 
 def header_score(cells: list[Cell]) -> int:
@@ -76,6 +92,12 @@ def by_content(headings: list[str], rows: list[RawRow]) -> list[Role | None]:
             # A line that lacks the posting date that others have may not be booked yet.
             lacks_posting = "" in cells and len(cells) > 1 and "posting" in vocabulary.meanings(headings[position])
             roles[position] = Role.STATUS if lacks_posting else _role_of_cells(role, cells - {""})
+    found = Columns(list(roles), [])
+    beside = found.directions_beside_balance()
+    of_amounts = {headings[at] for at in found.all(Role.DIRECTION) if at not in beside}
+    for at in found.all(Role.DIRECTION):
+        if "balance" in vocabulary.meanings(headings[at]) or (at in beside and headings[at] in of_amounts):
+            roles[at] = Role.BALANCE_SIGN
     return roles
 
 

@@ -64,16 +64,31 @@ def read_days(
     in_order = [days[entry] for entry in sorted(yearless, key=rows.__getitem__)]
     if not period and sorted(in_order) not in (in_order, in_order[::-1]):
         raise FileAmbiguous("The dates have no year and are out of order, so they may span more than one. Add it.")
-    # Early in a month a spreadsheet can convert every date wrongly, and leave no text to betray it.
-    is_converted = all(isinstance(cell, datetime) and cell.day <= 12 for _, cell in rows)
-    is_monthly = len({day.day for day in days.values()}) == 1 < len({day.month for day in days.values()})
-    if is_converted and is_monthly and not (period or options.since):
+    if all(isinstance(cell, datetime) for _, cell in rows):
+        _require_unswapped(set(days.values()), notes, options, clock.today())
+    return days, period if len(set(stated)) == 1 or days else None
+
+
+def _require_unswapped(days: set[date], notes: Notes, options: StatementOptions, today: date) -> None:
+    """Early in a month a spreadsheet can convert every date wrongly, and leave no text to betray it."""
+    if len({day.day for day in days}) != 1 or min(days).day > 12:
+        return
+    swapped = {date(day.year, day.day, day.month) for day in days}
+    if swapped == days or max(swapped) > today:
+        return
+    cause = f"A spreadsheet may have swapped day and month, so that {max(days)} is {max(swapped)}"
+    if max(days) > today:
+        raise FileUnreadable(f"{cause}: the first is still to come. Upload the file as it was downloaded.")
+    periods = list(notes.periods.values())
+    is_period_suspect = notes.has_date_cells and all(end.day <= 12 for period in periods for end in period)
+    fits_file = not periods or is_period_suspect or any(a <= min(swapped) and max(swapped) <= b for a, b in periods)
+    fits_options = (options.since or date.min) <= min(swapped) and max(swapped) <= (options.until or today)
+    if fits_file and fits_options and options.since != min(days):
         raise FileAmbiguous(
-            "Every line is on the same day of a month, so a spreadsheet may have swapped day and month. Upload the "
-            "file as it was downloaded or, if the dates are right, say when it starts. Give since.",
+            f"{cause}. Upload the file as it was downloaded or, if the dates are right, confirm the first line's "
+            f"day, {min(days)}. Give since.",
             option="since",
         )
-    return days, period if len(set(stated)) == 1 or days else None
 
 
 def _may_be_respelt(

@@ -3,16 +3,16 @@
 import calendar
 import re
 from collections import defaultdict
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, field
 from datetime import date, datetime
 from decimal import Decimal
-from itertools import pairwise
+from itertools import chain, islice, pairwise
 from typing import Literal, NamedTuple
 
 from lumbung.core.tables.conventions import as_text
 from lumbung.core.tables.errors import FileTooLarge, FileUnreadable
-from lumbung.core.tables.grids import RawRow
+from lumbung.core.tables.grids import TITLE_ROWS_MAX, RawRow, Table
 from lumbung.core.tables.spellings import NOTHING, DateOrder, read_day
 from lumbung.core.tables.workbooks import Cell
 from lumbung.treasury.statements.reading.vocabulary import FOREIGN, RUPIAH, meanings, word_of
@@ -21,6 +21,7 @@ Label = Literal["opening", "closing", "balance", "in", "out", "total", "subtotal
 
 FIGURES_MAX = 5000
 _NOTE_LENGTH_MAX = 300
+_OVERDRAWN = ("d", "db", "dr", "od", "debit", "debet")
 _DAY = r"(?:\d{4}-\d\d-\d\d|\d\d?[-/. ](?:\d\d?|[a-z]{3,9})[-/. ]\d{2}(?:\d\d)?|[a-z]{3,9} \d\d?,? \d{4})"
 _DATED = re.compile(rf"(?:\b(?:per|as (?:of|at)|on) )?(?<!\d){_DAY}(?![\d]|[.,]\d)", re.IGNORECASE)
 _FIGURE = re.compile(r"[-+( ]{0,4}(?:(?:rp|idr)\.?)?[-+( ]{0,4}[.,]?\d.*", re.IGNORECASE)
@@ -42,6 +43,7 @@ class Notes:
     figures: dict[Label, list[Figure]] = field(default_factory=lambda: defaultdict(list))
     periods: dict[DateOrder, tuple[date, date]] = field(default_factory=dict)
     months: set[tuple[date, date]] = field(default_factory=set)  # named in a title, though not as its period
+    has_date_cells: bool = False  # which a spreadsheet may have converted wrongly
 
 
 def label_of(cell: Cell) -> Label | None:
@@ -81,11 +83,32 @@ def heads_figures(row: RawRow) -> bool:
     return sum(label_of(part) not in (None, "balance") for part in found) > 1 and not any(map(is_figure, found))
 
 
-def require_rupiah(titles: list[RawRow]) -> None:
+def require_rupiah(titles: Iterable[RawRow]) -> None:
     for row in titles:
         text = " ".join(map(as_text, row.cells))
         if found := FOREIGN.search(text) or _SCALED.search(text):
             raise _not_rupiah(row, found[0])
+
+
+def require_rupiah_workbook(table: Table) -> None:
+    """A workbook may name its currency away from the table."""
+    for code in table.number_formats:
+        # `[$€-407]` names a currency and `[$-407]` only a language. `_€` leaves a gap as wide as the sign.
+        named = [each for each in re.findall(r"\[\$([^-\]]+)", code) if word_of(each) not in RUPIAH]
+        if named or FOREIGN.search(re.sub(r'\[[^][]*\]|[_*].|[\\"]', "", code)):
+            raise FileUnreadable(f"The statement is not in rupiah: cells have the number format '{code[:40]}'.")
+    for name, sheet in table.sheets.items():
+        if FOREIGN.search(name) or _SCALED.search(name):
+            raise FileUnreadable(f"The statement is not in rupiah: a sheet is named '{name[:40]}'.")
+        rows = iter(sheet)
+        top = list(islice(rows, TITLE_ROWS_MAX))
+        try:
+            require_rupiah(chain(top, rows))
+            for row, beneath in zip(top, [*top[1:], None], strict=False):
+                _check_currency(row, list(parts(row.cells)), beneath)
+        except FileUnreadable as refusal:
+            cause = f"That is in the sheet '{name[:40]}'. Remove the sheet if it is not about this account."
+            raise FileUnreadable(f"{refusal.message} {cause}") from None
 
 
 def read_notes(
@@ -150,9 +173,13 @@ def _beside(
     found: list[tuple[int, Cell]], sums: dict[int, Label], balance: int | None
 ) -> Iterator[tuple[Label, list[Cell]]]:
     groups: list[tuple[Label | None, dict[int, Cell]]] = [(None, {})]
-    for position, part in found:
+    for (position, part), (_, following) in pairwise([*found, (0, "")]):
+        is_balance = groups[-1][0] in ("opening", "closing", "balance") and groups[-1][1]
         if is_figure(part):
             groups[-1][1][position] = part
+        elif is_balance and word_of(part) in _OVERDRAWN and not is_figure(following):
+            at, cell = groups[-1][1].popitem()
+            groups[-1][1][at] = -abs(cell) if isinstance(cell, Decimal) else f"{cell} DB"
         elif label := label_of(part):
             groups.append((label, {}))
         elif groups[-1][1] and part not in NOTHING and len(str(part)) > len("IDR"):
@@ -176,6 +203,7 @@ def _as_line(row: RawRow) -> str:
 
 def _read_period(notes: Notes, titles: list[RawRow]) -> None:
     named: list[str] = []
+    notes.has_date_cells = any(isinstance(cell, datetime) for row in titles for cell in row.cells)
     for text in dict.fromkeys(map(_as_line, titles)):
         spelt = re.findall(rf"(?<!\d){_DAY}(?!\d)", text, re.IGNORECASE)
         is_dated = any(read_day(each, order) for each in spelt for order in DateOrder)

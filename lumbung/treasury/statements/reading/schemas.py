@@ -31,6 +31,7 @@ class ColumnRole(Choice):
     STATUS = auto()
     BALANCE = auto()
     BALANCE_BEFORE = auto()
+    BALANCE_SIGN = auto()  # D or C, where D is an overdrawn account
     CURRENCY = auto()
     ACCOUNT = auto()
     REFERENCE = auto()

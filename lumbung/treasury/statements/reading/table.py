@@ -46,6 +46,7 @@ def read_table(content: bytes, options: StatementOptions, known: Mapping[str, An
             "headings over a date and an amount."
         )
     notes.require_rupiah([*table.above, table.header])
+    notes.require_rupiah_workbook(table)
     reading = _Reading(table, options, known, clock)
     try:
         return reading.contents()
@@ -94,6 +95,7 @@ class _Reading:
         }
         numbers = self._numbers()
         written = [self._written(row, numbers, is_booked=row.number in booked) for row in self.rows]
+        before, after = (self._balances(role, numbers) for role in (Role.BALANCE_BEFORE, Role.BALANCE))
         self._require_known_words()
         for row in booked.values():
             if row.cells[day_at] == "":
@@ -114,8 +116,8 @@ class _Reading:
                 days["date", row.cells[day_at]] if row.number in booked else None,
                 amount,
                 is_debit,
-                ZERO if doubt and self._opens_account(row) else numbers.get(self._entry(row, Role.BALANCE_BEFORE)),
-                numbers.get(self._entry(row, Role.BALANCE)),
+                ZERO if doubt and self._opens_account(row) else before.get(row.number),
+                after.get(row.number),
             )
             for row, amount, is_debit, doubt in zip(
                 self.rows, signed.amounts, signed.is_debit, signed.doubtful, strict=True
@@ -130,6 +132,7 @@ class _Reading:
         balanced = [each for each in movements if each.day and each.after is not None]
         if not (agreement.covers_every_line or 1 < len(balanced) == len(booked)):
             self._require_known_columns()
+            self._require_known_owner_of_directions(movements)
         references, descriptions = self.columns.all(Role.REFERENCE), self.columns.all(Role.DESCRIPTION)
         lines = [
             TheirLine(row.number, each.day, each.amount, _text(row, references), _text(row, descriptions))
@@ -137,6 +140,29 @@ class _Reading:
             if each.day
         ]
         return Contents(lines, agreement.closing_balances, period, answered=self._answered())
+
+    def _balances(self, role: Role, numbers: Mapping[Entry, Decimal]) -> dict[int, Decimal]:
+        """By row, and below zero where a column of their own says that the account is overdrawn."""
+        found = {row.number: numbers[entry] for row in self.rows if (entry := self._entry(row, role)) in numbers}
+        for at in self.columns.signs_of(role):
+            for row in (row for row in self.rows if row.number in found and row.cells[at] != ""):
+                if (word := word_of(row.cells[at])) not in self._directions:
+                    self.unknown_words[Role.DIRECTION].setdefault(word, row.number)
+                elif self._directions[word] < 0:
+                    found[row.number] = -abs(found[row.number])
+        return found
+
+    def _require_known_owner_of_directions(self, movements: list[Movement]) -> None:
+        """Where no second balance tells, a D beside the balance may be the line's or an overdrawn account's."""
+        has_balance = any(each.after or each.before for each in movements)
+        for at in self.columns.directions_beside_balance() if has_balance else []:
+            is_answered = self.answer.columns[at : at + 1] == [Role.DIRECTION]
+            is_only_sign = not self._has_signed_amounts and self.columns.all(Role.DIRECTION) == [at]
+            says_out = any(self._directions.get(word_of(row.cells[at])) == -1 for row in self.rows)
+            if not is_answered and (is_only_sign or says_out):
+                self.columns.roles[at] = None
+                cause = "may be the line's DIRECTION, or the BALANCE_SIGN that marks an overdrawn account"
+                raise self._ask_columns(f"Beside the balance, {self._name(at)} {cause}.")
 
     def _opens_account(self, row: RawRow) -> bool:
         """A balance that equals its amount is also what is left when half goes out, so the words must agree."""

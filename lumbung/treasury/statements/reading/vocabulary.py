@@ -51,7 +51,7 @@ IS_BOOKED = {**dict.fromkeys(_BOOKED.split(), True), **dict.fromkeys(_NOT_BOOKED
 RUPIAH = {"idr", "rp", "rupiah", "indonesian rupiah", "idr rupiah", "idr indonesian rupiah", "360"}
 FOREIGN = re.compile(
     r"(?<![A-Za-z])(USD|EUR|SGD|JPY|GBP|AUD|CNY|CNH|HKD|MYR|THB|PHP|CHF|CAD|NZD|SAR|AED|KRW|INR|VND)(?![A-Za-z])"
-    r"|[$€£¥]|(?i:\b(usd|sgd|doll?ars?)\b)"
+    r"|[$€£¥]|(?i:\b(usd|sgd|doll?ars?|euros?|valas)\b)"
 )
 _BANKS_HEADINGS = (
     "valdate transactioncode",
