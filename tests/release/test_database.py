@@ -36,8 +36,8 @@ def config_overrides():
     return KEYS
 
 
-def read_everything(user):
-    return {path: user.ok(f"/v1/{path}") for path in READS}
+def read_everything(user, paths=READS):
+    return {path: user.ok(f"/v1/{path}") for path in paths}
 
 
 def as_far_as(released, current):
@@ -136,7 +136,7 @@ class TestARelease:
 
         with engine.begin() as conn:
             assert not any(verify_books(conn, CATALOG).values())
-        assert as_far_as(seen["replies"], read_everything(user)) == seen["replies"]
+        assert as_far_as(seen["replies"], read_everything(user, seen["replies"])) == seen["replies"]
 
         rows = user.ok("/v1/asset/activity", currency="COIN", page_size=100)["items"]
         coin = seen["replies"]["asset/balances"]["items"][0]
