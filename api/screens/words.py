@@ -127,7 +127,7 @@ _DELIVERY_OUTCOMES = {
 }
 _GAPS = {
     "PROVIDER": "The provider holds less than the books say",
-    "BANK": "The last bank statement is below the books",
+    "BANK": "The bank holds less than the books say",
     "BANK_UNPROVEN": "Waiting for a reading from the bank",
 }
 _TONES = {
