@@ -56,6 +56,8 @@ def test_no_route_shows_counts_or_changes_anyone_outside(business, agents_admin,
             assert reply.status_code == 404 or reply.json() == {"items": [], "total": 0}, (name, aim, reply.text)
         if name in ("report/daily", "points/by-reason", "points/by-source"):
             continue  # its rows are totals and not users, and its own tests check whose they are
+        if name == "import/renew-blocks":
+            continue  # it names nobody, and its own test checks whose blocks it finds
         if not any(field.required for field in operation.fields):
             listed = agents_admin.ok(operation.path, limit=200)
             assert listed["total"] == len(listed["items"]), name
