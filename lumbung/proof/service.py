@@ -30,6 +30,8 @@ def list_published(conn: Connection, window: Window) -> Listing[Snapshot]:
 
 def proof_for(conn: Connection, user_id: int, snapshot_id: int | None = None) -> Proof:
     tree = queries.get_tree(conn, published(conn, snapshot_id).snapshot_id)
+    # Until a new snapshot's rows are analysed, the planner thinks them few and would sort them all.
+    db.execute(conn, "SET LOCAL enable_sort = off")
     blocks = queries.count_blocks(conn, tree)
     paths = [_path(conn, tree, part, user_id, blocks) for part in range(PARTS)]
     amount = sum(path.amount for path in paths)
